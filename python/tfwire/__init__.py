@@ -1,0 +1,96 @@
+"""A fast Protocol Buffers runtime with TensorFlow's schemas and file formats built in."""
+
+import sys as _sys
+
+from tfwire._backend import name as backend
+from tfwire._errors import DecodeError, EncodeError, Error
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "AttrValue",
+    "CppShapeInferenceResult",
+    "DecodeError",
+    "EncodeError",
+    "Error",
+    "Event",
+    "Example",
+    "GraphDef",
+    "MetaGraphDef",
+    "ModelFlags",
+    "NodeDef",
+    "OpDef",
+    "OpList",
+    "SavedModel",
+    "SequenceExample",
+    "SignatureDef",
+    "TensorProto",
+    "backend",
+    "cast",
+    "checkpoint",
+    "events",
+    "examples",
+    "graph",
+    "load",
+    "ops",
+    "protobuf",
+    "records",
+    "save",
+    "to_numpy",
+    "to_tensor",
+    "varint",
+]
+
+# Where each name that loads on first use lives. The other lazy names are submodules.
+_HOMES = {
+    "AttrValue": "tensorflow.core.framework.attr_value_pb2",
+    "CppShapeInferenceResult": "tensorflow.python.framework.cpp_shape_inference_pb2",
+    "Event": "tensorflow.core.util.event_pb2",
+    "Example": "tensorflow.core.example.example_pb2",
+    "GraphDef": "tensorflow.core.framework.graph_pb2",
+    "MetaGraphDef": "tensorflow.core.protobuf.meta_graph_pb2",
+    "ModelFlags": "tensorflow.lite.toco.model_flags_pb2",
+    "NodeDef": "tensorflow.core.framework.node_def_pb2",
+    "OpDef": "tensorflow.core.framework.op_def_pb2",
+    "OpList": "tensorflow.core.framework.op_def_pb2",
+    "SavedModel": "tensorflow.core.protobuf.saved_model_pb2",
+    "SequenceExample": "tensorflow.core.example.example_pb2",
+    "SignatureDef": "tensorflow.core.protobuf.meta_graph_pb2",
+    "TensorProto": "tensorflow.core.framework.tensor_pb2",
+    "cast": "protobuf._cast",
+    "load": "_files",
+    "save": "_files",
+    "to_numpy": "_tensors",
+    "to_tensor": "_tensors",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tfwire import checkpoint, events, examples, graph, ops, protobuf, records, varint
+    from tfwire._files import load, save
+    from tfwire._tensors import to_numpy, to_tensor
+    from tfwire.protobuf._cast import cast
+    from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample
+    from tfwire.tensorflow.core.framework.attr_value_pb2 import AttrValue
+    from tfwire.tensorflow.core.framework.graph_pb2 import GraphDef
+    from tfwire.tensorflow.core.framework.node_def_pb2 import NodeDef
+    from tfwire.tensorflow.core.framework.op_def_pb2 import OpDef, OpList
+    from tfwire.tensorflow.core.framework.tensor_pb2 import TensorProto
+    from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
+    from tfwire.tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+    from tfwire.tensorflow.core.util.event_pb2 import Event
+    from tfwire.tensorflow.lite.toco.model_flags_pb2 import ModelFlags
+    from tfwire.tensorflow.python.framework.cpp_shape_inference_pb2 import CppShapeInferenceResult
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'tfwire' has no attribute {name!r}")
+        path = f"tfwire.{_HOMES.get(name, name)}"
+        __import__(path)
+        module = _sys.modules[path]
+        value = globals()[name] = getattr(module, name) if name in _HOMES else module
+        return value
+
+    def __dir__() -> list[str]:
+        return list(__all__)

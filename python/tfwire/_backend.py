@@ -1,0 +1,61 @@
+"""Chooses the back end. No other module asks which one runs.
+
+A back end is a set of areas, each loaded on first use: `from tfwire._backend import messages`.
+The modules of `tfwire._pure` state each area's interface, and `tfwire._native` mirrors them.
+"""
+
+import os
+import sys
+
+__all__ = [
+    "checkpoint",
+    "events",
+    "examples",
+    "json",
+    "messages",
+    "name",
+    "records",
+    "text",
+    "varint",
+]
+
+
+def _load(module: str) -> object:
+    __import__(module)
+    return sys.modules[module]
+
+
+def _choose() -> str:
+    wanted = os.environ.get("TFWIRE_BACKEND", "")
+    if wanted not in ("", "rust", "python"):
+        raise ImportError(f"TFWIRE_BACKEND is {wanted!r}; it must be 'rust' or 'python'")
+    if wanted == "python":
+        return "python"
+    try:
+        _load("tfwire._native")
+    except ImportError as error:
+        absent = isinstance(error, ModuleNotFoundError) and error.name == "tfwire._native"
+        if absent and not wanted:
+            return "python"
+        raise ImportError(
+            f"tfwire's extension cannot be loaded ({error}); reinstall tfwire, "
+            "or set TFWIRE_BACKEND=python to use the slower pure-Python back end"
+        ) from error
+    return "rust"
+
+
+name = _choose()
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tfwire._pure import checkpoint, events, examples, json, messages, records, text, varint
+else:
+
+    def __getattr__(area: str) -> object:
+        if area not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {area!r}")
+        if name == "rust":
+            module = sys.modules["tfwire._native"].area(area)
+        else:
+            module = _load(f"tfwire._pure.{area}")
+        return globals().setdefault(area, module)

@@ -1,0 +1,1 @@
+"""The pure-Python back end: one module for each area of `tfwire._native`."""

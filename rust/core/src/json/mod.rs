@@ -1,0 +1,1 @@
+//! Transcoders between wire bytes and JSON.

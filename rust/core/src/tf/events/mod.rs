@@ -1,0 +1,1 @@
+//! Scalars from event files.
