@@ -1,0 +1,75 @@
+"""The three messages that hold graphs, and the references that tie a graph together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeAlias, cast
+
+if TYPE_CHECKING:
+    from tfwire import AttrValue, GraphDef, MetaGraphDef, NodeDef, SavedModel
+
+    Model: TypeAlias = GraphDef | MetaGraphDef | SavedModel
+
+__all__ = [
+    "COLOCATION",
+    "attr_functions",
+    "colocations",
+    "node_of",
+    "output_index",
+    "parts",
+]
+
+COLOCATION = b"loc:@"
+
+
+def parts(model: Model) -> list[tuple[MetaGraphDef | None, GraphDef]]:
+    """Each graph of a model, with the meta graph that holds it, if one does."""
+    match getattr(getattr(model, "DESCRIPTOR", None), "full_name", None):
+        case "tensorflow.GraphDef":
+            return [(None, cast("GraphDef", model))]
+        case "tensorflow.MetaGraphDef":
+            meta = cast("MetaGraphDef", model)
+            return [(meta, meta.graph_def)]
+        case "tensorflow.SavedModel":
+            return [(meta, meta.graph_def) for meta in cast("SavedModel", model).meta_graphs]
+    raise TypeError(
+        f"expected a GraphDef, MetaGraphDef or SavedModel, not {type(model).__name__}; "
+        "tfwire.load(path) reads one from a file"
+    )
+
+
+def node_of(reference: str) -> str:
+    """The node behind `node`, `node:1`, `^node` or, in a function, `node:output:1`."""
+    return reference.removeprefix("^").partition(":")[0]
+
+
+def output_index(reference: str) -> int | None:
+    """The output that `node` or `node:1` names, or None if the reference has another form."""
+    _, colon, index = reference.partition(":")
+    if not colon:
+        return 0
+    return int(index) if index.isascii() and index.isdigit() and len(index) <= 10 else None
+
+
+def colocations(node: NodeDef) -> list[str]:
+    """The nodes that this one must share a device with."""
+    if "_class" not in node.attr:
+        return []
+    return [
+        entry.removeprefix(COLOCATION).decode(errors="replace")
+        for entry in node.attr["_class"].list.s
+        if entry.startswith(COLOCATION)
+    ]
+
+
+def attr_functions(value: AttrValue) -> Iterator[str]:
+    """The names of the functions in an attr value, those in their own attrs included."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        kind = value.WhichOneof("value")
+        if kind in ("func", "list"):
+            for function in [value.func] if kind == "func" else value.list.func:
+                if function.name:
+                    yield function.name
+                pending += (function.attr[key] for key in sorted(function.attr))

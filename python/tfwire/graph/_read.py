@@ -1,0 +1,125 @@
+"""Questions about a graph that need no op definitions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfwire._errors import Error
+from tfwire.graph._model import node_of, parts
+
+if TYPE_CHECKING:
+    from tfwire import GraphDef, NodeDef, TensorProto
+    from tfwire.graph._model import Model
+    from tfwire.tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
+
+__all__ = [
+    "PLACEHOLDERS",
+    "Input",
+    "constants",
+    "describe_input",
+    "dims",
+    "inputs",
+    "outputs",
+    "walk",
+]
+
+PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+
+# Ops that often have no consumer although they are not what the graph computes.
+_NOT_RESULTS = PLACEHOLDERS | frozenset(
+    """
+    Assert Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp
+    AudioSummary AudioSummaryV2 Const ControlTrigger HashTable HashTableV2 HistogramSummary
+    ImageSummary InitializeTable InitializeTableFromTextFile InitializeTableFromTextFileV2
+    InitializeTableV2 IsVariableInitialized LookupTableImport LookupTableImportV2 MergeSummary
+    MergeV2Checkpoints NoOp QueueClose QueueCloseV2 QueueEnqueue QueueEnqueueMany
+    QueueEnqueueManyV2 QueueEnqueueV2 ReadVariableOp Restore RestoreSlice RestoreV2 Save SaveSlices
+    SaveV2 ScalarSummary TensorSummary TensorSummaryV2 VarHandleOp VarIsInitializedOp Variable
+    VariableV2
+    """.split()
+)
+
+# Up to this GraphDef version, a placeholder's empty shape meant "unknown" and not "scalar".
+_LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
+
+
+class Input(NamedTuple):
+    """A placeholder of a graph."""
+
+    name: str
+    dtype: int
+    """A `DataType` number."""
+    shape: tuple[int, ...] | None
+    """-1 stands for an unknown size, and None for an unknown rank."""
+    optional: bool
+    """Whether it has a default value."""
+
+
+def walk(model: Model) -> Iterator[tuple[str, NodeDef]]:
+    """Yield `(function, node)` for every node of a GraphDef, MetaGraphDef or SavedModel.
+
+    `function` is the name of the library function that holds the node, or "" at the top level.
+    """
+    for _, graph in parts(model):
+        for node in graph.node:
+            yield "", node
+        for function in graph.library.function:
+            name = function.signature.name
+            for node in function.node_def:
+                yield name, node
+
+
+def inputs(model: Model) -> list[Input]:
+    """The placeholders of a graph, in the graph's order."""
+    graph = _only_graph(model)
+    return [describe_input(node, graph) for node in graph.node if node.op in PLACEHOLDERS]
+
+
+def outputs(model: Model) -> list[str]:
+    """The names of a graph's likely outputs, which a bare graph does not record.
+
+    They are the nodes that nothing consumes, less those that serve to initialise, save or log.
+    """
+    nodes = _only_graph(model).node
+    consumed = {node_of(reference) for node in nodes for reference in node.input}
+    return [
+        node.name for node in nodes if node.name not in consumed and node.op not in _NOT_RESULTS
+    ]
+
+
+def constants(model: Model, *, functions: bool = False) -> dict[str, TensorProto]:
+    """The value of each `Const` node of a graph, by name. Changing a value changes the graph.
+
+    With `functions`, those in library functions are included too, named `node@function`.
+    """
+    graph = _only_graph(model)
+    nodes = walk(graph) if functions else (("", node) for node in graph.node)
+    return {
+        f"{node.name}@{function}" if function else node.name: node.attr["value"].tensor
+        for function, node in nodes
+        if node.op == "Const" and "value" in node.attr
+    }
+
+
+def dims(shape: TensorShapeProto) -> tuple[int, ...] | None:
+    """The sizes of a shape, or None if its rank is unknown."""
+    return None if shape.unknown_rank else tuple(dim.size for dim in shape.dim)
+
+
+def describe_input(node: NodeDef, graph: GraphDef) -> Input:
+    """What a placeholder of `graph` accepts."""
+    attrs = node.attr
+    shape = dims(attrs["shape"].shape) if "shape" in attrs else None
+    legacy = graph.versions.producer <= _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS
+    if shape == () and legacy and node.op == "Placeholder":
+        shape = None
+    dtype = attrs["dtype"].type if "dtype" in attrs else 0
+    return Input(node.name, dtype, shape, node.op == "PlaceholderWithDefault")
+
+
+def _only_graph(model: Model) -> GraphDef:
+    found = parts(model)
+    if len(found) != 1:
+        raise Error(f"the SavedModel has {len(found)} meta graphs; pass one of its meta_graphs")
+    return found[0][1]
