@@ -1,0 +1,95 @@
+"""Finds the command that was asked for, runs it, and turns its faults into an exit status."""
+
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import click
+
+import tfwire
+from tfwire.cli._output import note
+
+__all__ = ["main"]
+
+# Each lives in the module `_NAME` as `command`, and is imported only when it is asked for.
+_COMMANDS = ["show", "weights", "convert", "check", "diff", "ops", "records", "scalars"]
+
+_FAILED = 2
+# What a shell reports for a program ended by SIGINT and by SIGPIPE.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"tfwire.cli._{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(tfwire.__version__, message=f"tfwire %(version)s ({tfwire.backend} back end)")
+def _group() -> None:
+    """Read, check and convert TensorFlow's files without TensorFlow."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command line and returns its exit status."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            status = _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _drop_output()
+        return _PIPE_CLOSED
+    except (KeyboardInterrupt, click.Abort):
+        return _INTERRUPTED
+    except Exception as error:
+        if os.environ.get("TFWIRE_TRACEBACK"):
+            raise
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        note(f"error: {_explain(error)}")
+        return _FAILED
+    return status
+
+
+def _run(arguments: list[str]) -> int:
+    # Not `_group.main`, which gives a closed pipe the status that means "there are findings".
+    try:
+        with _group.make_context("tfwire", arguments) as context:
+            _group.invoke(context)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    return 0
+
+
+def _drop_output() -> None:
+    """Keeps the interpreter's last flush from failing again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, click.UsageError) and error.ctx:
+        return f"{error.format_message()} See '{error.ctx.command_path} --help'."
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, tfwire.Error | OSError | ImportError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return f"unexpected {type(error).__name__}: {error} (set TFWIRE_TRACEBACK=1 to see where)"
