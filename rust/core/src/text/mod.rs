@@ -1,1 +1,4 @@
 //! Transcoders between wire bytes and text format.
+
+pub mod float;
+pub mod nested;
