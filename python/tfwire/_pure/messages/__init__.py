@@ -1,0 +1,50 @@
+"""Messages in plain Python: the readable statement of what both back ends do.
+
+    tables      what is known about each class and field
+    values      which Python objects each type of field accepts
+    tree        presence, stubs, copying, merging and equality
+    wire        keys, varints and fields, with no schema
+    reader      bytes to messages
+    writer      messages to bytes
+    containers  lists and maps
+    message     the methods of a message
+    classes     makes classes from records
+
+The methods that are too cold to write twice are in `tfwire._shared`.
+"""
+
+from tfwire._pure.messages.classes import define, define_enum, define_extension
+from tfwire._pure.messages.containers import (
+    MessageMap,
+    RepeatedCompositeContainer,
+    RepeatedScalarContainer,
+    ScalarMap,
+)
+from tfwire._pure.messages.message import (
+    Message,
+    clear_extension,
+    get_extension,
+    has_extension,
+    set_extension,
+    unknown_bytes,
+)
+from tfwire._pure.messages.tree import is_initialized
+from tfwire._pure.messages.wire import scan
+
+__all__ = [
+    "Message",
+    "MessageMap",
+    "RepeatedCompositeContainer",
+    "RepeatedScalarContainer",
+    "ScalarMap",
+    "clear_extension",
+    "define",
+    "define_enum",
+    "define_extension",
+    "get_extension",
+    "has_extension",
+    "is_initialized",
+    "scan",
+    "set_extension",
+    "unknown_bytes",
+]
