@@ -1,0 +1,42 @@
+"""Where the module of a .proto file lives."""
+
+import re
+from pathlib import Path
+
+import tfwire
+
+__all__ = ["builtin_module", "home_in_tfwire", "module_name"]
+
+# The package that holds the built-in files under each folder.
+_HOMES = {
+    "google/protobuf/": "tfwire.protobuf",
+    "tensorflow/": "tfwire.tensorflow",
+    "tensorflow_serving/": "tfwire.tensorflow_serving",
+    "tsl/": "tfwire.tensorflow.tsl",
+    "xla/": "tfwire.tensorflow.compiler.xla",
+}
+
+
+def module_name(file_name: str, package: str = "") -> str:
+    """The module for a file, as protoc names it, but made of word characters alone.
+
+    No file name can therefore lead out of the output folder.
+    """
+    parts = re.split(r"[/.]", file_name.removesuffix(".proto") + "_pb2")
+    name = ".".join(re.sub(r"\W", "_", part) for part in parts if part)
+    return f"{package}.{name}" if package else name
+
+
+def home_in_tfwire(file_name: str) -> str | None:
+    """The module that this file would have if it were built in."""
+    for folder, package in _HOMES.items():
+        if file_name.startswith(folder):
+            return module_name(file_name.removeprefix(folder), package)
+    return None
+
+
+def builtin_module(file_name: str) -> str | None:
+    """The module of this file if it is built in."""
+    module = home_in_tfwire(file_name)
+    root = Path(tfwire.__file__).parent.parent
+    return module if module and (root / f"{module.replace('.', '/')}.py").exists() else None

@@ -1,0 +1,41 @@
+"""The methods of `google.protobuf.Any`."""
+
+from tfwire.protobuf.descriptor import Descriptor
+from tfwire.protobuf.message import Message
+
+__all__ = ["Any"]
+
+
+class Any:
+    type_url: str
+    value: bytes
+
+    def Pack(
+        self,
+        msg: Message,
+        type_url_prefix: str = "type.googleapis.com/",
+        deterministic: bool | None = None,
+    ) -> None:
+        """Stores `msg` and the name of its type."""
+        self.value = _runtime(msg).SerializeToString(msg, deterministic=deterministic)
+        self.type_url = f"{type_url_prefix.removesuffix('/')}/{type(msg).DESCRIPTOR.full_name}"
+
+    def Unpack(self, msg: Message) -> bool:
+        """Overwrites `msg` with the stored message if that has its type; tells whether it did."""
+        if not self.Is(type(msg).DESCRIPTOR):
+            return False
+        _runtime(msg).ParseFromString(msg, self.value)
+        return True
+
+    def TypeName(self) -> str:
+        """The full name of the stored message's type."""
+        return self.type_url.rpartition("/")[2]
+
+    def Is(self, descriptor: Descriptor) -> bool:
+        """Whether the stored message has this type."""
+        return "/" in self.type_url and self.TypeName() == descriptor.full_name
+
+
+def _runtime(message: Message) -> type[Message]:
+    """The class to take methods from: no field hides them there, and it may be google's."""
+    return Message if isinstance(message, Message) else type(message)

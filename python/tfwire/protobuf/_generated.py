@@ -1,0 +1,43 @@
+"""What generated modules call.
+
+Users keep generated modules in their own repositories, so a function here never changes its
+meaning. A new format gets a new function.
+"""
+
+import sys
+
+from tfwire.protobuf._classes import EnumTypeWrapper, members
+from tfwire.protobuf.descriptor_pool import Default
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = ["EnumTypeWrapper", "load_v1"]
+
+
+def load_v1(namespace: "dict[str, Any]", imports: list[str], data: bytes) -> None:
+    """Fills a module's `namespace` from `data`, a serialized FileDescriptorProto.
+
+    `imports` names the module of each file that it imports, in the same order.
+    """
+    pool = Default()
+    for name in imports:
+        __import__(name)
+        if getattr(getattr(sys.modules[name], "DESCRIPTOR", None), "pool", None) is not pool:
+            raise ImportError(
+                f"{namespace['__name__']} imports {name}, which protoc-gen-tfwire did not write; "
+                "generate it too, with --tfwire_opt=package=NAME if another module has its name"
+            )
+    file = pool._add_generated(data, namespace["__name__"])
+    exported: dict[str, object] = {}
+    for dependency in file.public_dependencies:
+        module = sys.modules[imports[file.dependencies.index(dependency)]]
+        exported.update({name: getattr(module, name) for name in module.__all__})
+    exported |= members(
+        list(file.message_types_by_name.values()),
+        list(file.enum_types_by_name.values()),
+        list(file.extensions_by_name.values()),
+    )
+    exported["DESCRIPTOR"] = file
+    namespace.update(exported, __all__=list(exported))

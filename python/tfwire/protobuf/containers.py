@@ -1,0 +1,14 @@
+"""The types of repeated and map fields, for annotations and `isinstance`."""
+
+import tfwire.protobuf.message  # noqa: F401 (completes the containers' methods)
+from tfwire._backend import messages as _messages
+
+__all__ = ["MessageMap", "RepeatedCompositeContainer", "RepeatedScalarContainer", "ScalarMap"]
+
+MessageMap = _messages.MessageMap
+RepeatedCompositeContainer = _messages.RepeatedCompositeContainer
+RepeatedScalarContainer = _messages.RepeatedScalarContainer
+ScalarMap = _messages.ScalarMap
+
+for _name in __all__:
+    globals()[_name].__class_getitem__ = classmethod(type(list[int]))

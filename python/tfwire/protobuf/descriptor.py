@@ -1,0 +1,405 @@
+"""Descriptors: what a schema says of its files, messages, fields, enums and services.
+
+A `DescriptorPool` makes them. Treat them, and the lists and dicts that they hold, as read-only.
+"""
+
+from tfwire._errors import Error
+from tfwire._records import PACKED, PRESENCE, REQUIRED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from functools import cached_property as _lazy
+    from typing import Any, NoReturn, Self
+
+    from tfwire.protobuf.descriptor_pool import DescriptorPool
+    from tfwire.protobuf.message import Message
+else:
+
+    class _lazy:
+        """`functools.cached_property`, whose import costs more than loading a schema."""
+
+        def __init__(self, compute):
+            self.compute = compute
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return instance.__dict__.setdefault(self.compute.__name__, self.compute(instance))
+
+
+__all__ = [
+    "Descriptor",
+    "EnumDescriptor",
+    "EnumValueDescriptor",
+    "Error",
+    "FieldDescriptor",
+    "FileDescriptor",
+    "MethodDescriptor",
+    "OneofDescriptor",
+    "ServiceDescriptor",
+]
+
+
+class _Base:
+    __slots__ = ("name",)
+    name: str
+
+    def _proto(self) -> "Any":
+        """This descriptor's part of its file's FileDescriptorProto."""
+        raise NotImplementedError
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self._proto().HasField("options"))
+
+    def GetOptions(self) -> "Any":
+        """A copy of the options, such as a `descriptor_pb2.FieldOptions`, less the features."""
+        options = self._proto().options
+        # Parsing anew shows the custom options whose extensions were loaded since.
+        options = type(options).FromString(options.SerializePartialToString())
+        options.ClearField("features")
+        return options
+
+    def CopyToProto(self, proto: "Message") -> None:
+        """Overwrites `proto`, a message of `descriptor_pb2`, with this definition."""
+        own = self._proto()
+        wanted = own.DESCRIPTOR.full_name
+        if getattr(getattr(proto, "DESCRIPTOR", None), "full_name", None) != wanted:
+            raise TypeError(f"CopyToProto needs a {wanted}, not {type(proto).__name__}")
+        proto.ParseFromString(own.SerializePartialToString())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {getattr(self, 'full_name', self.name)!r}>"
+
+    def __copy__(self) -> "Self":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Self":
+        return self
+
+    def __reduce__(self) -> "NoReturn":
+        raise TypeError(f"cannot pickle {self!r}; pickle its file's serialized_pb")
+
+
+class FileDescriptor(_Base):
+    """One .proto file."""
+
+    package: str
+    pool: "DescriptorPool"
+    serialized_pb: bytes
+    dependencies: "list[FileDescriptor]"
+    public_dependencies: "list[FileDescriptor]"
+    message_types_by_name: "dict[str, Descriptor]"
+    enum_types_by_name: "dict[str, EnumDescriptor]"
+    extensions_by_name: "dict[str, FieldDescriptor]"
+    services_by_name: "dict[str, ServiceDescriptor]"
+    # These three hold nested definitions too.
+    _messages: "list[Descriptor]"
+    _enums: "list[EnumDescriptor]"
+    _extensions: "list[FieldDescriptor]"
+    _has_classes = False
+    _module = "tfwire.protobuf.message_factory"
+
+    @_lazy
+    def _parsed(self) -> "Any":
+        from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto
+
+        return FileDescriptorProto.FromString(self.serialized_pb)
+
+    def _proto(self) -> "Any":
+        return self._parsed
+
+
+class Descriptor(_Base):
+    """A message type."""
+
+    full_name: str
+    file: FileDescriptor
+    containing_type: "Descriptor | None"
+    fields: "list[FieldDescriptor]"
+    oneofs: "list[OneofDescriptor]"
+    nested_types: "list[Descriptor]"
+    enum_types: "list[EnumDescriptor]"
+    extensions: "list[FieldDescriptor]"
+    extension_ranges: list[tuple[int, int]]
+    _index: int
+    _flags: int
+    _reserved_names: list[str]
+    _class: "type[Message] | None" = None
+
+    @property
+    def is_extendable(self) -> bool:
+        return bool(self.extension_ranges)
+
+    @_lazy
+    def fields_by_name(self) -> "dict[str, FieldDescriptor]":
+        return {field.name: field for field in self.fields}
+
+    @_lazy
+    def fields_by_number(self) -> "dict[int, FieldDescriptor]":
+        return {field.number: field for field in self.fields}
+
+    @_lazy
+    def fields_by_camelcase_name(self) -> "dict[str, FieldDescriptor]":
+        return {field.camelcase_name: field for field in self.fields}
+
+    @_lazy
+    def oneofs_by_name(self) -> "dict[str, OneofDescriptor]":
+        return {oneof.name: oneof for oneof in self.oneofs}
+
+    @_lazy
+    def nested_types_by_name(self) -> "dict[str, Descriptor]":
+        return {nested.name: nested for nested in self.nested_types}
+
+    @_lazy
+    def enum_types_by_name(self) -> "dict[str, EnumDescriptor]":
+        return {enum.name: enum for enum in self.enum_types}
+
+    @_lazy
+    def enum_values_by_name(self) -> "dict[str, EnumValueDescriptor]":
+        return {value.name: value for enum in self.enum_types for value in enum.values}
+
+    @_lazy
+    def extensions_by_name(self) -> "dict[str, FieldDescriptor]":
+        return {extension.name: extension for extension in self.extensions}
+
+    @_lazy
+    def _concrete_class(self) -> "type[Message]":
+        self.file.pool._make_classes(self.file)
+        assert self._class is not None
+        return self._class
+
+    def EnumValueName(self, enum: str, value: int) -> str:
+        """The name of the number `value` in the nested enum called `enum`."""
+        return self.enum_types_by_name[enum].values_by_number[value].name
+
+    def _proto(self) -> "Any":
+        if self.containing_type is None:
+            return self.file._proto().message_type[self._index]
+        return self.containing_type._proto().nested_type[self._index]
+
+
+class FieldDescriptor(_Base):
+    """A field or an extension."""
+
+    __slots__ = (
+        "_flags",
+        "containing_oneof",
+        "containing_type",
+        "default_value",
+        "enum_type",
+        "extension_scope",
+        "file",
+        "has_default_value",
+        "index",
+        "is_extension",
+        "is_repeated",
+        "json_name",
+        "message_type",
+        "number",
+        "type",
+    )
+    number: int
+    type: int
+    index: int
+    json_name: str
+    is_repeated: bool
+    is_extension: bool
+    has_default_value: bool
+    default_value: "Any"
+    file: FileDescriptor
+    containing_type: Descriptor
+    containing_oneof: "OneofDescriptor | None"
+    extension_scope: Descriptor | None
+    message_type: Descriptor | None
+    enum_type: "EnumDescriptor | None"
+    _flags: int
+
+    TYPE_DOUBLE = 1
+    TYPE_FLOAT = 2
+    TYPE_INT64 = 3
+    TYPE_UINT64 = 4
+    TYPE_INT32 = 5
+    TYPE_FIXED64 = 6
+    TYPE_FIXED32 = 7
+    TYPE_BOOL = 8
+    TYPE_STRING = 9
+    TYPE_GROUP = 10
+    TYPE_MESSAGE = 11
+    TYPE_BYTES = 12
+    TYPE_UINT32 = 13
+    TYPE_ENUM = 14
+    TYPE_SFIXED32 = 15
+    TYPE_SFIXED64 = 16
+    TYPE_SINT32 = 17
+    TYPE_SINT64 = MAX_TYPE = 18
+
+    CPPTYPE_INT32 = 1
+    CPPTYPE_INT64 = 2
+    CPPTYPE_UINT32 = 3
+    CPPTYPE_UINT64 = 4
+    CPPTYPE_DOUBLE = 5
+    CPPTYPE_FLOAT = 6
+    CPPTYPE_BOOL = 7
+    CPPTYPE_ENUM = 8
+    CPPTYPE_STRING = CPPTYPE_BYTES = 9
+    CPPTYPE_MESSAGE = MAX_CPPTYPE = 10
+
+    LABEL_OPTIONAL = 1
+    LABEL_REQUIRED = 2
+    LABEL_REPEATED = MAX_LABEL = 3
+
+    MAX_FIELD_NUMBER = (1 << 29) - 1
+    FIRST_RESERVED_FIELD_NUMBER = 19000
+    LAST_RESERVED_FIELD_NUMBER = 19999
+
+    @staticmethod
+    def ProtoTypeToCppProtoType(proto_type: int) -> int:
+        """The `CPPTYPE_` constant of a `TYPE_` constant."""
+        return _CPP_TYPES[proto_type]
+
+    @property
+    def cpp_type(self) -> int:
+        return _CPP_TYPES[self.type]
+
+    @property
+    def full_name(self) -> str:
+        scope = self.extension_scope if self.is_extension else self.containing_type
+        prefix = scope.full_name if scope else self.file.package
+        return f"{prefix}.{self.name}" if prefix else self.name
+
+    @property
+    def camelcase_name(self) -> str:
+        name = _json_name(self.name)
+        return name[:1].lower() + name[1:]
+
+    @property
+    def has_presence(self) -> bool:
+        return bool(self._flags & PRESENCE)
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self._flags & PACKED)
+
+    @property
+    def is_required(self) -> bool:
+        return bool(self._flags & REQUIRED)
+
+    @property
+    def label(self) -> int:
+        if self.is_repeated:
+            return self.LABEL_REPEATED
+        return self.LABEL_REQUIRED if self.is_required else self.LABEL_OPTIONAL
+
+    def _proto(self) -> "Any":
+        if self.is_extension:
+            return (self.extension_scope or self.file)._proto().extension[self.index]
+        return self.containing_type._proto().field[self.index]
+
+
+_CPP_TYPES = dict(enumerate((5, 6, 2, 4, 1, 4, 3, 7, 9, 10, 10, 9, 3, 8, 1, 2, 1, 2), start=1))
+
+
+def _json_name(name: str) -> str:
+    result, *words = name.split("_")
+    for word in words:
+        result += word[:1].upper() + word[1:]
+    return result
+
+
+class OneofDescriptor(_Base):
+    """A set of fields of which at most one is set."""
+
+    index: int
+    containing_type: Descriptor
+    fields: list[FieldDescriptor]
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.containing_type.full_name}.{self.name}"
+
+    def _proto(self) -> "Any":
+        return self.containing_type._proto().oneof_decl[self.index]
+
+
+class EnumDescriptor(_Base):
+    """An enum type."""
+
+    full_name: str
+    file: FileDescriptor
+    containing_type: Descriptor | None
+    is_closed: bool
+    _index: int
+    _numbers: list[tuple[str, int]]
+    _table: "Any"  # the back end's
+
+    @_lazy
+    def values(self) -> "list[EnumValueDescriptor]":
+        values = []
+        for index, (name, number) in enumerate(self._numbers):
+            value = EnumValueDescriptor()
+            value.name, value.number, value.index, value.type = name, number, index, self
+            values.append(value)
+        return values
+
+    @_lazy
+    def values_by_name(self) -> "dict[str, EnumValueDescriptor]":
+        return {value.name: value for value in self.values}
+
+    @_lazy
+    def values_by_number(self) -> "dict[int, EnumValueDescriptor]":
+        """Of several names for one number, the first."""
+        values: dict[int, EnumValueDescriptor] = {}
+        for value in self.values:
+            values.setdefault(value.number, value)
+        return values
+
+    def _proto(self) -> "Any":
+        return (self.containing_type or self.file)._proto().enum_type[self._index]
+
+
+class EnumValueDescriptor(_Base):
+    """One name of an enum."""
+
+    __slots__ = ("index", "number", "type")
+    index: int
+    number: int
+    type: EnumDescriptor
+
+    def _proto(self) -> "Any":
+        return self.type._proto().value[self.index]
+
+
+class ServiceDescriptor(_Base):
+    """An RPC service."""
+
+    full_name: str
+    index: int
+    file: FileDescriptor
+    methods: "list[MethodDescriptor]"
+
+    @_lazy
+    def methods_by_name(self) -> "dict[str, MethodDescriptor]":
+        return {method.name: method for method in self.methods}
+
+    def FindMethodByName(self, name: str) -> "MethodDescriptor":
+        """The method called `name`; KeyError if there is none."""
+        return self.methods_by_name[name]
+
+    def _proto(self) -> "Any":
+        return self.file._proto().service[self.index]
+
+
+class MethodDescriptor(_Base):
+    """One method of a service."""
+
+    full_name: str
+    index: int
+    containing_service: ServiceDescriptor
+    input_type: Descriptor
+    output_type: Descriptor
+    client_streaming: bool
+    server_streaming: bool
+
+    def _proto(self) -> "Any":
+        return self.containing_service._proto().method[self.index]

@@ -1,0 +1,19 @@
+"""The base class of every message, and the errors that parsing and writing raise."""
+
+from tfwire import _shared
+from tfwire._backend import messages as _messages
+from tfwire._errors import DecodeError, EncodeError, Error
+
+__all__ = ["DecodeError", "EncodeError", "Error", "Message"]
+
+Message = _messages.Message
+
+
+def _as_text(message: Message) -> str:
+    from tfwire.protobuf.text_format import _message_repr
+
+    return _message_repr(message)
+
+
+_shared.install(_messages)
+Message.__str__ = Message.__repr__ = _as_text
