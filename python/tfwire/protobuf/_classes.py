@@ -11,7 +11,14 @@ if TYPE_CHECKING:
 
     from tfwire._records import FieldRecord, MessageRecord
 
-__all__ = ["HELPERS", "EnumTypeWrapper", "is_message_set_item", "is_special", "make_classes", "members"]
+__all__ = [
+    "HELPERS",
+    "EnumTypeWrapper",
+    "is_message_set_item",
+    "is_special",
+    "make_classes",
+    "members",
+]
 
 # The module that holds the extra methods of each well-known type, in a class of the type's name.
 HELPERS = {
