@@ -1,0 +1,56 @@
+//! Enum types.
+
+/// An enum's values, by name and by number.
+#[derive(Debug)]
+pub struct EnumType {
+    pub full_name: String,
+    /// A closed enum's field keeps a number that is not listed as an unknown field.
+    pub closed: bool,
+    /// The number of the first declared value.
+    pub default: i32,
+    /// Sorted by number, aliases in declared order.
+    values: Vec<(String, i32)>,
+    by_name: Vec<usize>,
+}
+
+impl EnumType {
+    /// `values` are in declared order.
+    pub fn new(full_name: String, mut values: Vec<(String, i32)>, closed: bool) -> &'static Self {
+        let default = values.first().map_or(0, |value| value.1);
+        values.sort_by_key(|value| value.1);
+        let mut by_name: Vec<usize> = (0..values.len()).collect();
+        by_name.sort_unstable_by_key(|&i| &values[i].0);
+        Box::leak(Box::new(Self {
+            full_name,
+            closed,
+            default,
+            values,
+            by_name,
+        }))
+    }
+
+    /// The first declared name of `number`.
+    #[inline]
+    pub fn name(&self, number: i32) -> Option<&str> {
+        let at = self.values.partition_point(|value| value.1 < number);
+        self.values
+            .get(at)
+            .filter(|value| value.1 == number)
+            .map(|value| value.0.as_str())
+    }
+
+    #[inline]
+    pub fn number(&self, name: &[u8]) -> Option<i32> {
+        let at = self
+            .by_name
+            .binary_search_by(|&i| self.values[i].0.as_bytes().cmp(name))
+            .ok()?;
+        Some(self.values[self.by_name[at]].1)
+    }
+
+    /// Whether a field of this type can hold `number`.
+    #[inline]
+    pub fn accepts(&self, number: i32) -> bool {
+        !self.closed || self.name(number).is_some()
+    }
+}

@@ -1,0 +1,290 @@
+//! Message types, and linking them to each other.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{OnceLock, PoisonError, RwLock};
+
+use super::{Field, FieldSpec, Kind, Target};
+use crate::decode::Steps;
+use crate::wire::MAX_FIELD_NUMBER;
+
+/// Field numbers below this are found by indexing, and the rest by binary search.
+const DENSE_NUMBERS: u32 = 2048;
+
+static EXTENSION_COUNT: AtomicUsize = AtomicUsize::new(0);
+
+/// How many extensions the process has registered, on all types.
+pub fn extension_count() -> usize {
+    EXTENSION_COUNT.load(Ordering::Acquire)
+}
+
+/// A schema that the codec cannot work with.
+#[derive(Debug)]
+pub struct SchemaError(pub String);
+
+/// What a schema says of a message.
+#[derive(Default)]
+pub struct MessageSpec {
+    pub full_name: String,
+    pub fields: Vec<FieldSpec>,
+    pub oneofs: Vec<String>,
+    pub reserved_names: Vec<String>,
+    pub map_entry: bool,
+    pub extendable: bool,
+    pub message_set: bool,
+}
+
+pub struct MessageType {
+    pub full_name: String,
+    /// Sorted by number.
+    pub fields: Box<[Field]>,
+    pub oneofs: Vec<String>,
+    pub reserved_names: Vec<String>,
+    pub map_entry: bool,
+    pub extendable: bool,
+    pub message_set: bool,
+    /// Whether a message of this type can hold a map, at any depth, outside extensions.
+    pub reaches_map: bool,
+    /// Whether a message of this type can lack a required field, at any depth.
+    pub reaches_required: bool,
+    by_number: Box<[u16]>,
+    extensions: RwLock<BTreeMap<u32, &'static Field>>,
+    pub(crate) steps: OnceLock<Steps>,
+}
+
+impl std::fmt::Debug for MessageType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.full_name)
+    }
+}
+
+impl MessageType {
+    /// The ordinary field with this number.
+    #[inline(always)]
+    pub fn field(&self, number: u32) -> Option<&Field> {
+        let index = match self.by_number.get(number as usize) {
+            Some(&index) => index.into(),
+            None => self
+                .fields
+                .binary_search_by_key(&number, |field| field.number)
+                .ok()?,
+        };
+        self.fields.get(index)
+    }
+
+    pub fn extension(&self, number: u32) -> Option<&'static Field> {
+        if !self.extendable {
+            return None;
+        }
+        self.extensions
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&number)
+            .copied()
+    }
+
+    /// The registered extension with the lowest number for which `wanted` holds.
+    pub fn find_extension(&self, wanted: impl Fn(&Field) -> bool) -> Option<&'static Field> {
+        let extensions = self
+            .extensions
+            .read()
+            .unwrap_or_else(PoisonError::into_inner);
+        extensions.values().copied().find(|field| wanted(field))
+    }
+
+    /// The field that a record with this tag belongs to, among the ordinary fields and the first
+    /// `extensions` extensions of the process.
+    #[inline]
+    pub fn field_for(&self, tag: u32, extensions: usize) -> Option<&Field> {
+        let extension = || {
+            self.extension(tag >> 3)
+                .filter(|field| field.index < extensions)
+        };
+        self.field(tag >> 3)
+            .or_else(extension)
+            .filter(|field| field.reads(tag))
+    }
+
+    pub fn add_extension(&self, spec: FieldSpec) -> Result<&'static Field, SchemaError> {
+        let fault = |what| SchemaError(format!("the extension {} {what}", spec.name));
+        check_field(&spec, 0, self.message_set).map_err(fault)?;
+        if !self.extendable || spec.oneof.is_some() {
+            return Err(fault("has no place in its message"));
+        }
+        if self.message_set && (spec.kind != Kind::Message || spec.repeated) {
+            return Err(fault("of a MessageSet is not a singular message"));
+        }
+        let mut extensions = self
+            .extensions
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
+        if extensions.contains_key(&spec.number) || self.field(spec.number).is_some() {
+            return Err(fault("has a number that is taken"));
+        }
+        let index = EXTENSION_COUNT.fetch_add(1, Ordering::AcqRel);
+        let field = &*Box::leak(Box::new(Field::new(spec, index, false, true)));
+        extensions.insert(field.number, field);
+        Ok(field)
+    }
+}
+
+/// Builds a batch of types, which may refer to each other by `Target::Sibling`.
+pub fn link(mut specs: Vec<MessageSpec>) -> Result<Vec<&'static MessageType>, SchemaError> {
+    let batch = specs.len();
+    for spec in &mut specs {
+        spec.fields.sort_by_key(|field| field.number);
+        check_message(spec, batch)?;
+    }
+    let entries: Vec<bool> = specs.iter().map(|spec| spec.map_entry).collect();
+    let maps = reaches(&specs, |spec| spec.map_entry, |linked| linked.reaches_map);
+    let required = reaches(
+        &specs,
+        |spec| spec.extendable || spec.fields.iter().any(|field| field.required),
+        |linked| linked.reaches_required,
+    );
+    let build = |(at, spec): (usize, MessageSpec)| {
+        let field = |(index, spec): (usize, FieldSpec)| {
+            let of_entries = match spec.target {
+                Target::Message(linked) => linked.map_entry,
+                Target::Sibling(sibling) => entries[sibling],
+                _ => false,
+            };
+            let is_map = of_entries && spec.repeated && spec.kind == Kind::Message;
+            Field::new(spec, index, is_map, false)
+        };
+        let fields: Box<[Field]> = spec.fields.into_iter().enumerate().map(field).collect();
+        let dense = fields
+            .iter()
+            .take_while(|field| field.number < DENSE_NUMBERS);
+        let mut by_number = Vec::new();
+        for field in dense {
+            by_number.resize(field.number as usize, u16::MAX);
+            by_number.push(field.index as u16);
+        }
+        &*Box::leak(Box::new(MessageType {
+            full_name: spec.full_name,
+            fields,
+            oneofs: spec.oneofs,
+            reserved_names: spec.reserved_names,
+            map_entry: spec.map_entry,
+            extendable: spec.extendable,
+            message_set: spec.message_set,
+            reaches_map: maps[at],
+            reaches_required: required[at],
+            by_number: by_number.into(),
+            extensions: RwLock::default(),
+            steps: OnceLock::new(),
+        }))
+    };
+    let types: Vec<&'static MessageType> = specs.into_iter().enumerate().map(build).collect();
+    for field in types.iter().flat_map(|linked| &linked.fields) {
+        if let Target::Sibling(sibling) = field.target {
+            field.message.get_or_init(|| types[sibling]);
+        }
+    }
+    Steps::compile(&types);
+    Ok(types)
+}
+
+/// For each type of the batch, whether it or any type below it has a property.
+fn reaches(
+    specs: &[MessageSpec],
+    has: impl Fn(&MessageSpec) -> bool,
+    linked_reaches: impl Fn(&MessageType) -> bool,
+) -> Vec<bool> {
+    let mut users = vec![Vec::new(); specs.len()];
+    let mut pending: Vec<usize> = (0..specs.len()).filter(|&at| has(&specs[at])).collect();
+    for (at, spec) in specs.iter().enumerate() {
+        for field in &spec.fields {
+            match field.target {
+                Target::Sibling(sibling) => users[sibling].push(at),
+                Target::Message(linked) if linked_reaches(linked) => pending.push(at),
+                _ => {}
+            }
+        }
+    }
+    let mut found = vec![false; specs.len()];
+    while let Some(at) = pending.pop() {
+        found[at] = true;
+        pending.append(&mut users[at]);
+    }
+    found
+}
+
+fn check_message(spec: &MessageSpec, batch: usize) -> Result<(), SchemaError> {
+    let fault = |what: &str| {
+        Err(SchemaError(format!(
+            "the message {} {what}",
+            spec.full_name
+        )))
+    };
+    if spec.fields.len().max(spec.oneofs.len()) >= usize::from(u16::MAX) {
+        return fault("has too many fields");
+    }
+    if spec
+        .fields
+        .windows(2)
+        .any(|pair| pair[0].number == pair[1].number)
+    {
+        return fault("uses a field number twice");
+    }
+    for field in &spec.fields {
+        if let Err(what) = check_field(field, batch, false) {
+            return fault(&format!("has a field {} that {what}", field.name));
+        }
+        let misplaced = |oneof| usize::from(oneof) >= spec.oneofs.len() || !field.presence;
+        if field.oneof.is_some_and(misplaced) {
+            return fault("has a malformed oneof");
+        }
+    }
+    let is_entry = match &spec.fields[..] {
+        [key, value] => {
+            let keyable = !matches!(
+                key.kind,
+                Kind::Float | Kind::Double | Kind::Enum | Kind::Bytes
+            );
+            let plain = |field: &FieldSpec| !field.repeated && field.oneof.is_none();
+            (key.number, value.number) == (1, 2)
+                && (keyable && !key.kind.is_message() && value.kind != Kind::Group)
+                && (plain(key) && plain(value) && !spec.extendable)
+        }
+        _ => false,
+    };
+    if spec.map_entry && !is_entry {
+        return fault("is not a valid map entry");
+    }
+    if spec.message_set && !spec.fields.is_empty() {
+        return fault("is a MessageSet with fields");
+    }
+    Ok(())
+}
+
+fn check_field(spec: &FieldSpec, batch: usize, in_message_set: bool) -> Result<(), &'static str> {
+    let highest = if in_message_set {
+        i32::MAX as u32
+    } else {
+        MAX_FIELD_NUMBER
+    };
+    if !(1..=highest).contains(&spec.number) {
+        return Err("has a number out of range");
+    }
+    let target_fits = match spec.target {
+        Target::None => !spec.kind.is_message() && spec.kind != Kind::Enum,
+        Target::Enum(_) => spec.kind == Kind::Enum,
+        Target::Message(_) => spec.kind.is_message(),
+        Target::Sibling(sibling) => spec.kind.is_message() && sibling < batch,
+    };
+    if !target_fits {
+        return Err("refers to the wrong kind of type");
+    }
+    let flags_fit = if spec.repeated {
+        !spec.presence && !spec.required && (!spec.packed || spec.kind.is_number())
+    } else {
+        !spec.packed && (spec.presence || !spec.required && !spec.kind.is_message())
+    };
+    if flags_fit {
+        Ok(())
+    } else {
+        Err("has flags that contradict each other")
+    }
+}

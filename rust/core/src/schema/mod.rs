@@ -1,0 +1,12 @@
+//! Message and enum types, with features already resolved.
+//!
+//! Types refer to each other in cycles and are shared between threads, so they are built once and
+//! live for the rest of the process.
+
+mod enum_type;
+mod field;
+mod message_type;
+
+pub use enum_type::EnumType;
+pub use field::{Field, FieldSpec, Kind, Target};
+pub use message_type::{MessageSpec, MessageType, SchemaError, extension_count, link};

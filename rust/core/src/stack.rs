@@ -1,0 +1,9 @@
+//! Recursion that cannot overflow the stack, whatever the depth or the thread.
+
+/// Runs one level of a recursion, on a fresh piece of stack if this one is nearly spent.
+///
+/// The margin covers a level's own frames and the bounded recursion of the validator's fast pass.
+#[inline]
+pub fn descend<R>(level: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(128 << 10, 2 << 20, level)
+}

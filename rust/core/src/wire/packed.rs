@@ -1,0 +1,244 @@
+//! Whole arrays of varints.
+//!
+//! Each kernel works on a block at a time with no branch on a varint's width, since mixed widths
+//! defeat the branch predictor. The scalar `Reader` and `put_varint` finish the last bytes.
+
+use super::simd::{at_least, widest};
+use super::{Malformed, Reader, put_varint, varint_len};
+
+const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// The values that a varint field can hold, as they appear on the wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    Bool,
+    Unsigned32,
+    /// Negative values are extended to 64 bits.
+    Signed32,
+    Any,
+}
+
+impl Domain {
+    /// What a parser keeps of `value`, in the form that a writer gives it.
+    #[inline(always)]
+    pub fn fit(self, value: u64) -> u64 {
+        match self {
+            Self::Bool => (value != 0).into(),
+            Self::Unsigned32 => (value as u32).into(),
+            Self::Signed32 => value as i32 as u64,
+            Self::Any => value,
+        }
+    }
+
+    /// Reads a varint if it is written just as a writer would write it.
+    #[inline(always)]
+    pub fn read_normal(self, reader: &mut Reader<'_>) -> Option<u64> {
+        let start = reader.pos();
+        let value = reader.varint().ok()?;
+        let bytes = reader.since(start);
+        let normal = bytes.len() == varint_len(value) && bytes.get(9).is_none_or(|&last| last == 1);
+        (normal && self.fit(value) == value).then_some(value)
+    }
+}
+
+/// The number of varints that end in `data`.
+pub fn count(data: &[u8]) -> usize {
+    let (blocks, rest) = data.as_chunks::<64>();
+    let in_rest = rest.iter().filter(|&&byte| byte < 0x80).count();
+    if blocks.is_empty() {
+        return in_rest;
+    }
+    in_rest
+        + widest(
+            #[inline(always)]
+            || {
+                blocks
+                    .iter()
+                    .map(|block| at_least(block, 0x80).count_zeros() as usize)
+                    .sum::<usize>()
+            },
+        )
+}
+
+/// Whether `data` is whole varints, each written just as a writer would write it.
+pub fn is_normal(data: &[u8], domain: Domain) -> bool {
+    if data.len() < 64 {
+        return is_normal_scalar(data, domain);
+    }
+    widest(
+        #[inline(always)]
+        || {
+            let mut rest = data;
+            while let Some(block) = rest.first_chunk::<64>() {
+                let more = at_least(block, 0x80);
+                if faults(block, more, domain) != 0 {
+                    return false;
+                }
+                rest = &rest[64 - more.leading_ones() as usize..];
+            }
+            is_normal_scalar(rest, domain)
+        },
+    )
+}
+
+fn is_normal_scalar(data: &[u8], domain: Domain) -> bool {
+    let mut reader = Reader::new(data);
+    while !reader.is_empty() {
+        if domain.read_normal(&mut reader).is_none() {
+            return false;
+        }
+    }
+    true
+}
+
+/// A bit for each byte that a writer would not have put there. `block` starts with a varint, and
+/// `more` marks its continuation bytes.
+#[inline(always)]
+fn faults(block: &[u8; 64], more: u64, domain: Domain) -> u64 {
+    // `afterN` marks the bytes that follow at least N continuation bytes.
+    let after1 = more << 1;
+    let after2 = after1 & after1 << 1;
+    let after4 = after2 & after2 << 2;
+    let after5 = after4 & after4 << 1;
+    let after9 = after5 & after4 << 5;
+    let padded = after1 & !at_least(block, 1);
+    padded
+        | match domain {
+            Domain::Bool => at_least(block, 2),
+            Domain::Unsigned32 => after4 & at_least(block, 0x10),
+            Domain::Signed32 => {
+                let fifth = after4 & !after5 & at_least(block, 0x08) & !at_least(block, 0xf8);
+                let sign = after5 & !after9 & !at_least(block, 0xff);
+                fifth | sign | after9 & at_least(block, 2)
+            }
+            Domain::Any => after9 & at_least(block, 2),
+        }
+}
+
+/// Decodes every varint of `data`, handing them to `sink` a batch at a time. An error comes with
+/// the position of the bad varint.
+#[inline(always)]
+pub fn decode(data: &[u8], mut sink: impl FnMut(&[u64])) -> Result<(), (Malformed, usize)> {
+    let done = match data.len() {
+        ..WINDOW => 0,
+        _ => widest(
+            #[inline(always)]
+            || decode_blocks(data, &mut sink),
+        ),
+    };
+    let mut reader = Reader::within(data, done..data.len());
+    while !reader.is_empty() {
+        let at = reader.pos();
+        sink(&[reader.varint().map_err(|cause| (cause, at))?]);
+    }
+    Ok(())
+}
+
+/// A block, and room to load a whole varint from its last byte.
+const WINDOW: usize = 64 + 16;
+
+/// Returns how far it got: to the last window, or to one that holds an over-long varint.
+#[inline(always)]
+fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
+    const BATCH: usize = 256;
+    let (mut heads, mut tails) = ([0u64; BATCH + 64], [0u64; BATCH + 64]);
+    let mut done = 0;
+    loop {
+        let mut filled = 0;
+        while filled < BATCH
+            && let Some(window) = data[done..].first_chunk::<WINDOW>()
+        {
+            let more = at_least(window.first_chunk().expect("a window holds a block"), 0x80);
+            let two = more & more << 1;
+            let four = two & two << 2;
+            if four & four << 4 & two << 8 != 0 {
+                break;
+            }
+            let ends = !more;
+            let mut starts = ends << 1 | 1;
+            // Eight at a time, past the count if need be, so that the loop's exit is predictable.
+            let found = ends.count_ones() as usize;
+            let heads = heads[filled..][..64].as_chunks_mut::<8>().0;
+            let tails = tails[filled..][..64].as_chunks_mut::<8>().0;
+            for (heads, tails) in heads.iter_mut().zip(tails).take(found.div_ceil(8)) {
+                for (head, tail) in heads.iter_mut().zip(tails) {
+                    let words = window[starts.trailing_zeros() as usize..][..16]
+                        .as_chunks()
+                        .0;
+                    *head = u64::from_le_bytes(words[0]);
+                    *tail = u64::from_le_bytes(words[1]);
+                    starts &= starts.wrapping_sub(1);
+                }
+            }
+            filled += found;
+            done += 64 - more.leading_ones() as usize;
+        }
+        if filled == 0 {
+            return done;
+        }
+        for (head, &tail) in heads[..filled].iter_mut().zip(&tails) {
+            *head = compact(*head, tail);
+        }
+        sink(&heads[..filled]);
+    }
+}
+
+/// The value of the varint that starts in `head` and may go on into `tail`.
+#[inline(always)]
+fn compact(head: u64, tail: u64) -> u64 {
+    let ends = !head & HIGH_BITS;
+    let x = head & (ends ^ ends.wrapping_sub(1));
+    let x = x & 0x007f_007f_007f_007f | (x & 0x7f00_7f00_7f00_7f00) >> 1;
+    let x = x & 0x0000_3fff_0000_3fff | (x & 0x3fff_0000_3fff_0000) >> 2;
+    let x = x & 0x0fff_ffff | x >> 32 << 28;
+    let top = (tail & 0x7f | tail & tail >> 1 & 0x80) << 56;
+    x | if ends == 0 { top } else { 0 }
+}
+
+/// Appends `wire(value)` as a varint for each of `values`.
+#[inline(always)]
+pub fn encode<T: Copy>(values: &[T], wire: impl Fn(T) -> u64, out: &mut Vec<u8>) {
+    const BATCH: usize = 128;
+    let (batches, rest) = values.as_chunks::<BATCH>();
+    if !batches.is_empty() {
+        widest(
+            #[inline(always)]
+            || {
+                // One growth up front: untouched capacity costs nothing, and moving it would.
+                out.reserve(values.len() * 10);
+                let mut bytes = [0u8; 2048 + 16];
+                let (mut heads, mut tails) = ([0u64; BATCH], [0u64; BATCH]);
+                for batch in batches {
+                    for i in 0..BATCH {
+                        (heads[i], tails[i]) = spread(wire(batch[i]));
+                    }
+                    let mut len = 0;
+                    for (head, tail) in heads.iter().zip(&tails) {
+                        let at = len % 2048;
+                        bytes[at..at + 8].copy_from_slice(&head.to_le_bytes());
+                        bytes[at + 8..at + 10].copy_from_slice(&(*tail as u16).to_le_bytes());
+                        len += ((head & HIGH_BITS).count_ones() + (*tail as u32 >> 8) + 1) as usize;
+                    }
+                    out.extend_from_slice(&bytes[..len]);
+                }
+            },
+        );
+    }
+    for &value in rest {
+        put_varint(out, wire(value));
+    }
+}
+
+/// The first eight bytes of a value's varint, and the last two.
+#[inline(always)]
+fn spread(value: u64) -> (u64, u64) {
+    let x = value & 0x0fff_ffff | (value >> 28 & 0x0fff_ffff) << 32;
+    let x = x & 0x0000_3fff_0000_3fff | (x & 0x0fff_c000_0fff_c000) << 2;
+    let x = x & 0x007f_007f_007f_007f | (x & 0x3f80_3f80_3f80_3f80) << 1;
+    // A byte continues if any later byte is not zero.
+    let later = (x + !HIGH_BITS) >> 8 | if value >> 56 == 0 { 0 } else { 1 << 63 };
+    let later = later | later >> 8;
+    let later = later | later >> 16;
+    let later = later | later >> 32;
+    (x | later & HIGH_BITS, value >> 56 | value >> 63 << 8)
+}

@@ -1,0 +1,141 @@
+//! The vector primitives, and the choice of instruction set at run time.
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
+/// A bit for each byte of `block` that is at least `floor`.
+#[inline(always)]
+pub fn at_least(block: &[u8; 64], floor: u8) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    return block
+        .as_chunks::<16>()
+        .0
+        .iter()
+        .enumerate()
+        .fold(0, |mask, (i, lane)| {
+            // SAFETY: every x86-64 processor has SSE2, and `lane` is 16 readable bytes.
+            let bits = unsafe {
+                let bytes = _mm_loadu_si128(lane.as_ptr().cast());
+                let floor = _mm_set1_epi8(floor as i8);
+                _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_max_epu8(bytes, floor), bytes))
+            };
+            mask | u64::from(bits as u16) << (16 * i)
+        });
+    #[cfg(not(target_arch = "x86_64"))]
+    at_least_portable(block, floor)
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline(always)]
+fn at_least_portable(block: &[u8; 64], floor: u8) -> u64 {
+    let flags = block.map(|byte| u8::from(byte >= floor));
+    flags
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .enumerate()
+        .fold(0, |mask, (i, lane)| {
+            // The product gathers the eight flags in its top byte.
+            mask | (u64::from_le_bytes(*lane).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * i)
+        })
+}
+
+/// Whether the first `len` bytes of `window` are ASCII. The rest of it may be read too, which
+/// saves a branch on the length for the short strings that fill most messages.
+#[inline(always)]
+pub fn is_ascii_within(window: &[u8], len: usize) -> bool {
+    let mut done = 0;
+    while let Some(block) = window.get(done..).and_then(<[u8]>::first_chunk) {
+        let ascii = ascii_prefix(block);
+        if done + ascii >= len {
+            return true;
+        }
+        if ascii < block.len() {
+            return false;
+        }
+        done += block.len();
+    }
+    window[done..len].is_ascii()
+}
+
+#[inline(always)]
+fn ascii_prefix(block: &[u8; 32]) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    {
+        // SAFETY: every x86-64 processor has SSE2, and both loads lie inside `block`.
+        let [low, high] = [0, 16].map(|at| unsafe {
+            _mm_movemask_epi8(_mm_loadu_si128(block.as_ptr().add(at).cast())) as u64
+        });
+        (low | high << 16 | 1 << 32).trailing_zeros() as usize
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    ascii_prefix_portable(block)
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline(always)]
+fn ascii_prefix_portable(block: &[u8; 32]) -> usize {
+    let halves = block.as_chunks::<16>().0;
+    let [low, high] = [0, 1].map(|i| {
+        let marks = u128::from_le_bytes(halves[i]) & u128::from_le_bytes([0x80; 16]);
+        marks.trailing_zeros() as usize / 8
+    });
+    if low < 16 { low } else { low + high }
+}
+
+/// Runs `kernel`, compiled for AVX2 and BMI2 if this processor has them. The kernel must be an
+/// `#[inline(always)]` closure, so that its loops are vectorised for the chosen instruction set.
+#[inline(always)]
+pub fn widest<R>(kernel: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn wide<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: each feature that `wide` enables was just detected.
+            return unsafe { wide(kernel) };
+        }
+    }
+    kernel()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn masks_match_a_byte_by_byte_comparison() {
+        for (step, floor) in (1..=255u8).zip((0..=255u8).rev()) {
+            let block = std::array::from_fn(|i| (i as u8).wrapping_mul(step));
+            let expected = (0..64)
+                .map(|i| u64::from(block[i] >= floor) << i)
+                .sum::<u64>();
+            assert_eq!(at_least(&block, floor), expected);
+            assert_eq!(at_least_portable(&block, floor), expected);
+        }
+    }
+
+    #[test]
+    fn only_the_stated_length_must_be_ascii() {
+        for high in 0..100 {
+            let mut window = [b'a'; 100];
+            window[high] = 0x80;
+            assert_eq!(
+                ascii_prefix_portable(window.first_chunk().unwrap()),
+                high.min(32)
+            );
+            for len in 0..=100 {
+                assert_eq!(is_ascii_within(&window, len), len <= high);
+                assert_eq!(is_ascii_within(&window[..len], len), len <= high);
+            }
+        }
+    }
+}
