@@ -3,7 +3,8 @@
     tables      what is known about each class and field
     values      which Python objects each type of field accepts
     tree        presence, stubs, copying, merging and equality
-    wire        keys, varints and fields, with no schema
+    wire        tags, varints and records, with no schema
+    errors      the wording of DecodeError
     reader      bytes to messages
     writer      messages to bytes
     containers  lists and maps

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tfwire._errors import DecodeError
-from tfwire._pure.messages import tree, writer
+from tfwire._pure.messages import errors, tree, writer
+from tfwire._pure.messages.errors import Level
 from tfwire._pure.messages.tables import Field
-from tfwire._pure.messages.wire import Fault, read_key, read_length, read_value, read_varint
+from tfwire._pure.messages.wire import (
+    Fault,
+    Short,
+    TooDeep,
+    read_length,
+    read_tag,
+    read_value,
+    read_varint,
+)
 from tfwire._pure.scalars import (
     DELIMITED,
     END_GROUP,
@@ -25,104 +33,119 @@ if TYPE_CHECKING:
 
 __all__ = ["read"]
 
+_MAX_INPUT = 2**32 - 1
+
 
 def read(message: Message, data: bytes, max_depth: int) -> None:
     """Merges `data` into `message`. On an error, what was read so far stays."""
+    name = message._table_.full_name
+    if len(data) > _MAX_INPUT:
+        raise errors.error(name, "the data reaches the limit of 4 GiB", _MAX_INPUT, "split it", [])
     reader = _Reader(data)
     try:
-        tree.run(reader.message(message, 0, len(data), max_depth))
+        tree.run(reader.message(message, Level(0, len(data), max_depth, open_ended=True)))
     except Fault as fault:
-        name = message._table_.full_name
-        raise DecodeError(
-            f"Error parsing message with type '{name}': {fault.cause} at byte {fault.offset}",
-            fault.offset,
-        ) from None
+        raise errors.describe(name, data, reader.levels, fault) from None
 
 
 class _Reader:
-    """`depth` is always the number of levels that may still open."""
-
     def __init__(self, data: bytes) -> None:
         self.data = data
+        self.levels: list[Level] = []
 
-    def message(
-        self, message: Message, pos: int, end: int, depth: int, group: int = 0
-    ) -> tree.Steps:
-        """Reads fields up to `end`, or to the end of `group`, and returns the next position."""
-        if depth < 0:
-            raise Fault("nesting", pos)
-        data, table = self.data, message._table_
-        while pos < end or group:
-            start = pos
-            number, wire_type, pos = read_key(data, pos, end)
-            if wire_type == END_GROUP and number == group:
+    def message(self, message: Message, level: Level) -> tree.Steps:
+        """Reads the records of one message and returns the position after them."""
+        if level.depth < 0:
+            raise TooDeep
+        self.levels.append(level)
+        data, table, pos, end = self.data, message._table_, level.start, level.end
+        while pos < end or level.group:
+            level.at, level.field = pos, None
+            number, wire_type, pos = read_tag(data, pos, end)
+            if wire_type == END_GROUP and number == level.group:
                 break
             field = table.by_number.get(number)
-            if field and field.is_message and wire_type == field.wire_type:
-                pos = yield from self.child(message, field, pos, end, depth)
-            elif field and field.repeated and field.layout and wire_type == DELIMITED:
-                first, pos = read_length(data, pos, end)
-                self.packed(message, field, field.layout, first, pos)
+            if field and wire_type in field.wire_types:
+                level.field = field
+                if field.is_message:
+                    pos = yield from self.child(message, field, pos, level)
+                    continue
             elif table.is_message_set and (number, wire_type) == (1, START_GROUP):
-                pos = yield from self.item(message, pos, end, depth)
-            else:
-                value, pos = read_value(data, pos, end, number, wire_type, depth)
-                if not (
-                    field and wire_type == field.wire_type and _store(message, field, value, start)
-                ):
-                    _keep_unknown(message, data[start:pos])
+                pos = yield from self.item(message, pos, level)
+                continue
+            value, pos = read_value(data, pos, end, number, wire_type, level.depth)
+            if level.field and level.field.layout and wire_type == DELIMITED:
+                try:
+                    _store_packed(message, level.field, level.field.layout, value)
+                except Short as short:  # of the payload, so the input is not truncated
+                    raise Fault(*short.args) from None
+            elif not (level.field and _store(message, level.field, value)):
+                _keep_unknown(message, data[level.at : pos])
+        self.levels.pop()
         return pos
 
-    def child(self, message: Message, field: Field, pos: int, end: int, depth: int) -> tree.Steps:
-        group = field.number if field.wire_type == START_GROUP else 0
-        if not group:
-            pos, end = read_length(self.data, pos, end)
+    def child(self, message: Message, field: Field, pos: int, level: Level) -> tree.Steps:
+        if field.wire_type == START_GROUP:
+            below = Level(pos, level.end, level.depth - 1, level.open_ended, field.number)
+        elif level.depth == 0:
+            raise TooDeep
+        else:
+            start, stop = read_length(self.data, pos, level.end)
+            cut = stop > level.end
+            if cut and not level.open_ended:
+                raise Short
+            below = Level(start, min(stop, level.end), level.depth - 1, open_ended=cut, cut=cut)
         child = field.cls.__new__(field.cls) if field.repeated else tree.writable(message, field)
-        pos = yield self.message(child, pos, end, depth - 1, group)
+        pos = yield self.message(child, below)
+        if below.cut:
+            raise Short
         if field.is_map:
             _store_entry(message, field, child)
         elif field.repeated:
             tree.writable(message, field)._data_.append(child)
         return pos
 
-    def packed(self, message: Message, field: Field, layout: Number, pos: int, end: int) -> None:
-        values = tree.writable(message, field)._data_
-        if layout.wire_type != VARINT:
-            if (end - pos) % FIXED_WIDTHS[layout.wire_type]:
-                raise Fault("a packed field ends inside a value", pos)
-            values.extend(unpack(layout, self.data[pos:end]))
-            return
-        while pos < end:
-            raw, pos = read_varint(self.data, pos, end)
-            if not _store(message, field, raw, pos):
-                _keep_unknown(message, varint(field.number << 3) + varint(raw))
-
-    def item(self, message: Message, pos: int, end: int, depth: int) -> tree.Steps:
-        """Reads an item of a MessageSet. Its first type and first payload count; the rest is lost."""
-        type_id, span, done = None, None, False
+    def item(self, message: Message, pos: int, level: Level) -> tree.Steps:
+        """Reads an item of a MessageSet. Only its first type and its first payload count."""
+        found: dict[tuple[int, int], tuple[Any, int]] = {}
         while True:
-            number, wire_type, pos = read_key(self.data, pos, end)
+            number, wire_type, pos = read_tag(self.data, pos, level.end)
             if (number, wire_type) == (1, END_GROUP):
+                break
+            value, pos = read_value(self.data, pos, level.end, number, wire_type, level.depth)
+            found.setdefault((number, wire_type), (value, pos))
+        if (2, VARINT) in found and (3, DELIMITED) in found:
+            type_id = found[2, VARINT][0] & 0xFFFF_FFFF
+            payload, stop = found[3, DELIMITED]
+            field = message._table_.by_number.get(type_id)
+            if field is None:
+                head = writer.item_head(type_id) + varint(len(payload))
+                _keep_unknown(message, head + payload + writer.ITEM_END)
                 return pos
-            value, pos = read_value(self.data, pos, end, number, wire_type, depth)
-            if (number, wire_type) == (2, VARINT) and type_id is None:
-                type_id = value & 0xFFFF_FFFF
-            elif (number, wire_type) == (3, DELIMITED) and span is None:
-                span = (pos - len(value), pos)
-            if type_id is not None and span and not done:
-                done = True
-                field = message._table_.by_number.get(type_id)
-                if field and field.is_message and not field.repeated:
-                    if field in message._fields_:  # a later item replaces an earlier one
-                        tree.put(message, field, field.cls.__new__(field.cls))
-                    yield self.message(tree.writable(message, field), *span, depth - 1)
-                else:
-                    payload = self.data[span[0] : span[1]]
-                    head = writer.item_head(type_id) + varint(len(payload))
-                    _keep_unknown(message, head + payload + writer.ITEM_END)
+            if level.depth < 2:  # the item and its message are a level each
+                raise TooDeep
+            level.field = field
+            if field in message._fields_:  # a later item replaces an earlier one
+                tree.put(message, field, field.cls.__new__(field.cls))
+            below = Level(stop - len(payload), stop, level.depth - 2, open_ended=False)
+            yield self.message(tree.writable(message, field), below)
+        return pos
 
 
-def _store(message: Message, field: Field, value: Any, offset: int) -> bool:
+def _store_packed(message: Message, field: Field, layout: Number, payload: bytes) -> None:
+    if layout.wire_type != VARINT:
+        if len(payload) % FIXED_WIDTHS[layout.wire_type]:
+            raise Short
+        tree.writable(message, field)._data_.extend(unpack(layout, payload))
+        return
+    pos = 0
+    while pos < len(payload):
+        value, pos = read_varint(payload, pos, len(payload))
+        if not _store(message, field, value):
+            _keep_unknown(message, varint(field.number << 3) + varint(value))
+
+
+def _store(message: Message, field: Field, value: Any) -> bool:
     """Sets or appends a scalar, unless a closed enum lacks it."""
     if field.layout:
         value = field.layout.from_wire(value)
@@ -133,7 +156,7 @@ def _store(message: Message, field: Field, value: Any, offset: int) -> bool:
             value = value.decode()
         except UnicodeDecodeError:
             if field.check_utf8:
-                raise Fault("a string is not UTF-8", offset) from None
+                raise Fault("a string is not valid UTF-8") from None
     if field.repeated:
         tree.writable(message, field)._data_.append(value)
     else:
@@ -145,7 +168,7 @@ def _store_entry(message: Message, field: Field, entry: Message) -> None:
     """An entry that holds anything unknown is unknown as a whole."""
     if entry._unknown_:
         payload = writer.write(entry)
-        _keep_unknown(message, field.key + varint(len(payload)) + payload)
+        _keep_unknown(message, field.tag + varint(len(payload)) + payload)
         return
     key, value = field.entry
     item = tree.writable(entry, value) if value.is_message else tree.get(entry, value)

@@ -43,7 +43,10 @@ class Field:
         self.layout = NUMBERS.get(self.type)
         other_wire_type = START_GROUP if self.type == GROUP else DELIMITED
         self.wire_type = self.layout.wire_type if self.layout else other_wire_type
-        self.key = varint(self.number << 3 | (DELIMITED if self.packed else self.wire_type))
+        self.wire_types = {self.wire_type}  # those that it is read from
+        if self.repeated and self.layout:
+            self.wire_types.add(DELIMITED)
+        self.tag = varint(self.number << 3 | (DELIMITED if self.packed else self.wire_type))
         self.rivals: list[Field] = []  # the other members of its oneof
 
     @property

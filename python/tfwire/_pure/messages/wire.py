@@ -1,5 +1,6 @@
-"""Reads keys, varints and whole fields, with no schema."""
+"""Reads records, each a tag and a value, with no schema."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from tfwire._errors import DecodeError
@@ -15,25 +16,38 @@ from tfwire._pure.scalars import (
 __all__ = [
     "MAX_LENGTH",
     "Fault",
-    "read_key",
+    "Short",
+    "TooDeep",
     "read_length",
+    "read_tag",
     "read_value",
     "read_varint",
+    "records",
     "same_fields",
     "scan",
 ]
 
-MAX_LENGTH = 2**31 - 2
+MAX_LENGTH = 2**31 - 1
 
 
 class Fault(Exception):
-    """A cause and an offset, to which the reader adds the type and the path."""
-
-    def __init__(self, cause: str, offset: int, advice: str = "") -> None:
-        self.cause, self.offset, self.advice = cause, offset, advice
+    """Why some bytes are not a message. `errors.describe` adds where."""
 
 
-def read_varint(data: bytes, pos: int, end: int, most: int = 10) -> tuple[int, int]:
+class Short(Fault):
+    """The bytes end inside a record."""
+
+    def __init__(self) -> None:
+        super().__init__("a value runs past the end of what holds it")
+
+
+class TooDeep(Fault):
+    pass
+
+
+def read_varint(
+    data: bytes, pos: int, end: int, most: int = 10, long: str = "a varint is longer than 10 bytes"
+) -> tuple[int, int]:
     """A varint of up to `most` bytes and the position after it. Bits past 64 are dropped."""
     if pos < end and data[pos] < 0x80:
         return data[pos], pos + 1
@@ -42,22 +56,24 @@ def read_varint(data: bytes, pos: int, end: int, most: int = 10) -> tuple[int, i
         value |= (byte & 0x7F) << 7 * count
         if byte < 0x80:
             return value & UINT64_MAX, pos + count + 1
-    raise Fault("a varint is too long" if pos + most <= end else "the data ends", pos)
+    raise Fault(long) if pos + most <= end else Short
 
 
-def read_key(data: bytes, pos: int, end: int) -> tuple[int, int, int]:
+def read_tag(data: bytes, pos: int, end: int) -> tuple[int, int, int]:
     """A field's number and wire type, and the position of its value."""
-    key, after = read_varint(data, pos, end, 5)
-    if not 8 <= key < 2**32 or key & 7 > 5:
-        raise Fault("a key is invalid", pos)
-    return key >> 3, key & 7, after
+    long = "a tag is too long"
+    tag, pos = read_varint(data, pos, end, 5, long)
+    if not 8 <= tag < 2**32:
+        raise Fault("a field has the number 0" if tag < 8 else long)
+    return tag >> 3, tag & 7, pos
 
 
 def read_length(data: bytes, pos: int, end: int) -> tuple[int, int]:
-    """Where a length-delimited payload starts and stops."""
-    length, start = read_varint(data, pos, end, 5)
-    if length > MAX_LENGTH or start + length > end:
-        raise Fault("the data ends", pos)
+    """Where a length-delimited payload starts and stops, which may be past `end`."""
+    long = "a length passes the limit of 2 GiB"
+    length, start = read_varint(data, pos, end, 5, long)
+    if length > MAX_LENGTH:
+        raise Fault(long)
     return start, start + length
 
 
@@ -67,17 +83,20 @@ def read_value(
     """An unsigned number or a payload, and the position after it. Groups may nest `depth` deep."""
     if wire_type == VARINT:
         return read_varint(data, pos, end)
-    if wire_type == DELIMITED:
-        start, stop = read_length(data, pos, end)
-        return data[start:stop], stop
     if wire_type == START_GROUP:
         return _read_group(data, pos, end, number, depth)
-    if wire_type == END_GROUP:
-        raise Fault("a group ends that did not begin", pos)
-    stop = pos + FIXED_WIDTHS[wire_type]
+    if wire_type == DELIMITED:
+        pos, stop = read_length(data, pos, end)
+    elif wire_type in FIXED_WIDTHS:
+        stop = pos + FIXED_WIDTHS[wire_type]
+    elif wire_type == END_GROUP:
+        raise Fault("an end-group tag matches no start")
+    else:
+        raise Fault("a wire type is invalid")
     if stop > end:
-        raise Fault("the data ends", pos)
-    return int.from_bytes(data[pos:stop], "little"), stop
+        raise Short
+    payload = data[pos:stop]
+    return payload if wire_type == DELIMITED else int.from_bytes(payload, "little"), stop
 
 
 def _read_group(data: bytes, pos: int, end: int, number: int, depth: int) -> tuple[bytes, int]:
@@ -85,9 +104,9 @@ def _read_group(data: bytes, pos: int, end: int, number: int, depth: int) -> tup
     groups = [number]
     while groups:
         if len(groups) > depth:
-            raise Fault("nesting", pos)
+            raise TooDeep
         stop = pos
-        number, wire_type, pos = read_key(data, pos, end)
+        number, wire_type, pos = read_tag(data, pos, end)
         if wire_type == START_GROUP:
             groups.append(number)
         elif wire_type == END_GROUP and number == groups[-1]:
@@ -97,21 +116,25 @@ def _read_group(data: bytes, pos: int, end: int, number: int, depth: int) -> tup
     return data[start:stop], pos
 
 
+def records(data: bytes, pos: int, end: int) -> Iterator[tuple[int, int, Any]]:
+    """The number, wire type and value of each record, until a DecodeError."""
+    while pos < end:
+        start = pos
+        try:
+            number, wire_type, pos = read_tag(data, pos, end)
+            value, pos = read_value(data, pos, end, number, wire_type, end)
+        except Fault as fault:
+            raise DecodeError(f"{fault} at byte {start}", start) from None
+        yield number, wire_type, value
+
+
 def scan(data: bytes) -> list[tuple[int, int, Any]]:
     """The number, wire type and value of each field in one level of a message."""
-    fields, pos, end = [], 0, len(data)
-    try:
-        while pos < end:
-            number, wire_type, pos = read_key(data, pos, end)
-            value, pos = read_value(data, pos, end, number, wire_type, end)
-            fields.append((number, wire_type, value))
-    except Fault as fault:
-        raise DecodeError(f"{fault.cause} at byte {fault.offset}", fault.offset) from None
-    return fields
+    return list(records(data, 0, len(data)))
 
 
 def same_fields(left: bytes, right: bytes) -> bool:
-    """Whether two runs of fields differ only in padding and in the order of unlike keys."""
+    """Whether two runs of fields differ only in padding and in the order of unlike tags."""
     pending = [(left, right)]
     while pending:
         left, right = pending.pop()

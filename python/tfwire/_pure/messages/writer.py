@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tfwire._errors import EncodeError
 from tfwire._pure.messages import tree
 from tfwire._pure.messages.tables import Field
+from tfwire._pure.messages.wire import MAX_LENGTH
 from tfwire._pure.scalars import END_GROUP, GROUP, UINT64_MAX, pack, varint
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class _Writer:
         return len(self.pieces) - 1, self.size
 
     def close(self, index: int, start: int) -> None:
-        if self.size - start >= 2**31:
+        if self.size - start > MAX_LENGTH:
             raise EncodeError(
                 f"Failed to serialize {self.root._table_.full_name}: a field is 2 GiB or more, "
                 "which the format cannot hold"
@@ -84,7 +85,7 @@ class _Writer:
             self.add(piece)
 
     def child(self, field: Field, child: Message) -> tree.Steps:
-        mark = self.open(field.key)
+        mark = self.open(field.tag)
         yield self.message(child)
         if field.type == GROUP:
             self.add(varint(field.number << 3 | END_GROUP))
@@ -95,7 +96,7 @@ class _Writer:
         key_field, value_field = field.entry
         entries = entries.copy()
         for key in sorted(entries, key=_map_order) if self.deterministic else entries:
-            mark = self.open(field.key)
+            mark = self.open(field.tag)
             self.scalar(key_field, key)
             if value_field.is_message:
                 yield from self.child(value_field, entries[key])
@@ -105,12 +106,12 @@ class _Writer:
 
     def scalar(self, field: Field, value: Any) -> None:
         if field.layout:
-            self.add(field.key + pack(field.layout, (value,)))
+            self.add(field.tag + pack(field.layout, (value,)))
         else:
             self.delimited(field, value.encode() if isinstance(value, str) else value)
 
     def delimited(self, field: Field, payload: bytes) -> None:
-        mark = self.open(field.key)
+        mark = self.open(field.tag)
         self.add(payload)
         self.close(*mark)
 

@@ -1,0 +1,17 @@
+"""Property tests are seeded and quick. `--hypothesis-profile=thorough` runs many fresh examples."""
+
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    stateful_step_count=30,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=2000, print_blob=True
+)
+settings.load_profile("quick")
