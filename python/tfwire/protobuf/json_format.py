@@ -1,0 +1,237 @@
+"""Messages to and from protobuf's JSON mapping, with the functions of google's json_format."""
+
+import json
+import operator
+import reprlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tfwire._backend import json as _area
+from tfwire._shared.json_fault import Fault
+from tfwire.protobuf._json_errors import (
+    EnumStringValueParseError,
+    Error,
+    ParseError,
+    SerializeToJsonError,
+    parse_error,
+    print_error,
+)
+from tfwire.protobuf.descriptor_pool import Default, DescriptorPool
+from tfwire.protobuf.message import Message
+from tfwire.protobuf.message_factory import GetMessageClass
+
+__all__ = [
+    "EnumStringValueParseError",
+    "Error",
+    "MessageToDict",
+    "MessageToJson",
+    "Parse",
+    "ParseDict",
+    "ParseError",
+    "SerializeToJsonError",
+]
+
+_M = TypeVar("_M", bound=Message)
+
+_TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
+
+
+def MessageToJson(
+    message: Message,
+    preserving_proto_field_name: bool = False,
+    indent: int | str | None = 2,
+    sort_keys: bool = False,
+    use_integers_for_enums: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    ensure_ascii: bool = True,
+    always_print_fields_with_no_presence: bool = False,
+    *,
+    unquote_int64_if_possible: bool = False,
+) -> str:
+    """Returns the message as JSON text.
+
+    Args:
+        preserving_proto_field_name: Name fields as the schema does, not in lowerCamelCase.
+        indent, sort_keys, ensure_ascii: As for `json.dumps`.
+        use_integers_for_enums: Write enum values as numbers, not names.
+        descriptor_pool: Where to find the type that an Any holds, if not in the default pool.
+        always_print_fields_with_no_presence: Also write empty lists and maps, and the zeros of
+            fields that cannot tell zero from unset.
+        unquote_int64_if_possible: Write a 64-bit integer as a number, not a string, when a double
+            holds it exactly.
+
+    Raises:
+        SerializeToJsonError: A value has no JSON form, or an Any holds an unknown type.
+    """
+    try:
+        return _area.render(
+            _checked(message),
+            _resolver(descriptor_pool),
+            indent if indent is None or isinstance(indent, str) else " " * indent,
+            bool(sort_keys),
+            bool(ensure_ascii),
+            bool(preserving_proto_field_name),
+            bool(use_integers_for_enums),
+            bool(always_print_fields_with_no_presence),
+            bool(unquote_int64_if_possible),
+        )
+    except Fault as fault:
+        raise print_error(fault) from None
+    except RecursionError:
+        raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
+
+
+def MessageToDict(
+    message: Message,
+    always_print_fields_with_no_presence: bool = False,
+    preserving_proto_field_name: bool = False,
+    use_integers_for_enums: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    *,
+    unquote_int64_if_possible: bool = False,
+) -> Any:
+    """Returns the message's JSON as Python values: a dict, but for some well-known types.
+
+    The options and errors are those of `MessageToJson`.
+    """
+    text = MessageToJson(
+        message,
+        preserving_proto_field_name=preserving_proto_field_name,
+        indent=None,
+        use_integers_for_enums=use_integers_for_enums,
+        descriptor_pool=descriptor_pool,
+        always_print_fields_with_no_presence=always_print_fields_with_no_presence,
+        unquote_int64_if_possible=unquote_int64_if_possible,
+    )
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
+
+
+def Parse(
+    text: str | bytes | bytearray,
+    message: _M,
+    ignore_unknown_fields: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    max_recursion_depth: int = 100,
+) -> _M:
+    """Reads JSON text into `message`, and returns it.
+
+    Fields that the text does not name keep their values. Of those it names, a message is merged,
+    null clears, and anything else is replaced. After an error the message is as it was.
+
+    Args:
+        text: A string, or UTF-8 bytes.
+        ignore_unknown_fields: Skip the fields and enum names that the schema lacks.
+        descriptor_pool: Where to find the type that an Any holds, if not in the default pool.
+        max_recursion_depth: How many levels of messages there may be, the root included.
+
+    Raises:
+        ParseError: The text is not JSON, or does not fit the message's type.
+    """
+    if not isinstance(text, str):
+        try:
+            text = str(text, "utf-8")
+        except UnicodeDecodeError as error:
+            raise ParseError(
+                f"Failed to parse JSON: byte {error.start} is not UTF-8; save the text as UTF-8"
+            ) from None
+    text = text.removeprefix("\ufeff")
+    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, locate=True)
+    return message
+
+
+def ParseDict(
+    js_dict: Any,
+    message: _M,
+    ignore_unknown_fields: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    max_recursion_depth: int = 100,
+) -> _M:
+    """Reads Python values, such as `json.loads` returns, into `message`, and returns it.
+
+    The options and errors are those of `Parse`.
+    """
+    try:
+        text = json.dumps(js_dict, default=_plain)
+    except RecursionError:
+        raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
+    except (TypeError, ValueError) as error:
+        raise ParseError(f"Failed to parse JSON: {error}") from None
+    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, locate=False)
+    return message
+
+
+def _plain(value: Any) -> object:
+    """The JSON value for bytes or a number of another library, such as NumPy."""
+    if isinstance(value, bytes):
+        return value.decode()
+    if hasattr(value, "__index__"):
+        return operator.index(value)
+    if hasattr(value, "__float__"):
+        return int(value) if float(value).is_integer() else float(value)
+    raise TypeError(f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form")
+
+
+def _checked(message: _M) -> _M:
+    if not isinstance(message, Message):
+        raise TypeError(
+            f"expected a tfwire message, got {type(message).__qualname__}; "
+            "tfwire.cast converts a message of another runtime"
+        )
+    return message
+
+
+def _resolver(pool: DescriptorPool | None) -> Callable[[str], Any]:
+    def resolve(full_name: str) -> Any:
+        try:
+            return GetMessageClass((pool or Default()).FindMessageTypeByName(full_name))
+        except KeyError:
+            return None
+
+    return resolve
+
+
+def _merge(
+    text: str,
+    message: Message,
+    ignore_unknown: bool,
+    pool: DescriptorPool | None,
+    limit: int,
+    *,
+    locate: bool,
+) -> None:
+    filled = bool(Message.ListFields(_checked(message)))
+    depth = int(max(0, min(limit, 2**29)))
+    try:
+        data, replaced = _area.parse(
+            text, type(message), _resolver(pool), bool(ignore_unknown), depth, filled
+        )
+    except Fault as fault:
+        raise parse_error(fault, text, limit, locate=locate) from None
+    except UnicodeEncodeError as error:
+        raise parse_error(Fault("surrogate", error.start), text, limit, locate=locate) from None
+    except RecursionError:
+        raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
+    if replaced:
+        _clear(message, set(replaced))
+    # A map's entry is a level on the wire, though not in JSON.
+    Message.MergeFromString(message, data, max_depth=2 * depth)
+
+
+def _clear(root: Message, replaced: set[tuple[int, ...]]) -> None:
+    """Clears the fields at the given paths of field numbers, where a last 0 means all fields."""
+    parents = {path[:length] for path in replaced for length in range(len(path))}
+    pending: list[tuple[Message, tuple[int, ...]]] = [(root, ())]
+    while pending:
+        message, path = pending.pop()
+        for field, value in Message.ListFields(message):
+            here = (*path, field.number)
+            if here in replaced or (*path, 0) in replaced:
+                if field.is_extension:
+                    Message.ClearExtension(message, field)
+                else:
+                    Message.ClearField(message, field.name)
+            elif here in parents:
+                pending.append((value, here))
