@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from tfwire._backend import messages
 from tfwire._codegen.module import MARK, generate
-from tfwire._codegen.names import home_in_tfwire
+from tfwire._module_names import home_in_tfwire
 from tfwire.protobuf._reader import FileReader
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 

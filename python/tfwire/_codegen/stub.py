@@ -4,6 +4,7 @@ A name that Python cannot spell, such as a keyword, is left out: `getattr` reach
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from keyword import iskeyword
 
 from tfwire._records import MAP_ENTRY
@@ -73,6 +74,7 @@ def _top_level(
     )
 
 
+@cache
 def _exported(file: FileDescriptor) -> set[str]:
     names = _declared(*_top_level(file))
     return names.union(*map(_exported, file.public_dependencies))

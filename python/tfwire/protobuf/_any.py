@@ -1,7 +1,7 @@
 """The methods of `google.protobuf.Any`."""
 
 from tfwire.protobuf.descriptor import Descriptor
-from tfwire.protobuf.message import Message
+from tfwire.protobuf.message import Message, _methods_of
 
 __all__ = ["Any"]
 
@@ -17,14 +17,14 @@ class Any:
         deterministic: bool | None = None,
     ) -> None:
         """Stores `msg` and the name of its type."""
-        self.value = _runtime(msg).SerializeToString(msg, deterministic=deterministic)
+        self.value = _methods_of(msg).SerializeToString(msg, deterministic=deterministic)
         self.type_url = f"{type_url_prefix.removesuffix('/')}/{type(msg).DESCRIPTOR.full_name}"
 
     def Unpack(self, msg: Message) -> bool:
         """Overwrites `msg` with the stored message if that has its type; tells whether it did."""
         if not self.Is(type(msg).DESCRIPTOR):
             return False
-        _runtime(msg).ParseFromString(msg, self.value)
+        _methods_of(msg).ParseFromString(msg, self.value)
         return True
 
     def TypeName(self) -> str:
@@ -34,8 +34,3 @@ class Any:
     def Is(self, descriptor: Descriptor) -> bool:
         """Whether the stored message has this type."""
         return "/" in self.type_url and self.TypeName() == descriptor.full_name
-
-
-def _runtime(message: Message) -> type[Message]:
-    """The class to take methods from: no field hides them there, and it may be google's."""
-    return Message if isinstance(message, Message) else type(message)

@@ -14,13 +14,12 @@ from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescript
 from tfwire.protobuf.descriptor_pb2 import (
     DescriptorProto,
     Edition,
-    EnumDescriptorProto,
     FieldDescriptorProto,
     FileDescriptorProto,
 )
 from tfwire.protobuf.message import Message
 
-__all__ = ["check_form", "check_links", "check_same"]
+__all__ = ["check_form", "check_links", "check_same", "strip_derived"]
 
 _MAX_PACKAGE_LENGTH = 511  # protoc's
 _MAX_MESSAGE_SET_NUMBER = (1 << 31) - 2
@@ -29,14 +28,14 @@ _NAMED_TYPES = (_Field.TYPE_ENUM, _Field.TYPE_GROUP, _Field.TYPE_MESSAGE)
 _NOT_KEYS = (*_NAMED_TYPES, _Field.TYPE_BYTES, _Field.TYPE_DOUBLE, _Field.TYPE_FLOAT)
 
 
-def check_form(data: bytes) -> bytes:
-    """Checks what a file shows by itself, and returns it in the normal form that is safe to read."""
+def check_form(data: bytes) -> FileDescriptorProto:
+    """Checks what a file shows by itself, and returns it without what the reader must not see."""
     file = _parse(data)
-    Message.DiscardUnknownFields(file)
+    file.DiscardUnknownFields()
     file.ClearField("source_code_info")
     for problem in _file_problems(file):
         raise SchemaError.about(file.name, problem)
-    return file.SerializePartialToString()
+    return file
 
 
 def check_links(file: FileDescriptor) -> None:
@@ -49,12 +48,24 @@ def check_links(file: FileDescriptor) -> None:
 
 def check_same(file: FileDescriptor, data: bytes) -> None:
     """Checks that `data` defines what `file` does."""
+    if file._module.startswith("tfwire.protobuf.") and file._module.endswith("_pb2"):
+        return  # each protoc has its own version of google's files, and all are compatible
     if data != file.serialized_pb and _essence(data) != _essence(file.serialized_pb):
         raise SchemaError.about(
             file.name,
             "duplicate file name: the pool has another version of it; "
             "leave it out, or use a DescriptorPool of its own",
         )
+
+
+def strip_derived(file: FileDescriptorProto) -> None:
+    """Removes what protoc puts in a descriptor set and leaves out of generated code."""
+    file.ClearField("source_code_info")
+    if file.syntax == "proto2":
+        file.ClearField("syntax")
+    for part in _parts(file):
+        if isinstance(part, _Field) and part.json_name == _json_name(str(part.name)):
+            part.ClearField("json_name")
 
 
 def _parse(data: bytes) -> FileDescriptorProto:
@@ -74,23 +85,8 @@ def _parts(message: Message) -> Iterator[Any]:
 
 
 def _essence(data: bytes) -> FileDescriptorProto:
-    """The file without what differs between a descriptor set and a generated module."""
     file = _parse(data)
-    file.ClearField("source_code_info")
-    if file.syntax == "proto2":
-        file.ClearField("syntax")
-    for part in _parts(file):
-        if isinstance(part, _Field) and part.json_name == _json_name(str(part.name)):
-            part.ClearField("json_name")
-        elif isinstance(part, DescriptorProto):
-            # protoc strips these options from generated code, and some generators the rest.
-            part.ClearField("reserved_name")
-            part.ClearField("reserved_range")
-        elif isinstance(part, DescriptorProto.ExtensionRange):
-            part.ClearField("options")
-        elif isinstance(part, EnumDescriptorProto):
-            part.ClearField("reserved_name")
-            part.ClearField("reserved_range")
+    strip_derived(file)
     return file
 
 

@@ -1,7 +1,6 @@
 """Has the back end make the classes of a file, and gives them their class attributes."""
 
 from tfwire._backend import messages
-from tfwire._records import MESSAGE_SET
 from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
 from tfwire.protobuf.message import Message
 
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 __all__ = [
     "HELPERS",
     "EnumTypeWrapper",
-    "is_message_set_item",
     "is_special",
     "make_classes",
     "members",
@@ -150,25 +148,16 @@ def make_classes(file: FileDescriptor) -> None:
 
 
 def _record(field: FieldDescriptor, batch: dict[Descriptor, int]) -> "FieldRecord":
-    name = text_name = field.name
-    json_name = field.json_name
-    child = field.message_type
     target: object = None
-    if child:
-        target = batch.get(child, child._class)
-        if field.type == field.TYPE_GROUP and _is_group_like(field, child):
-            text_name = child.name
+    if field.message_type:
+        target = batch.get(field.message_type, field.message_type._class)
     elif field.enum_type:
         target = field.enum_type._table
-    if field.is_extension:
-        name = text_name = json_name = field.full_name
-        if child and is_message_set_item(field):
-            text_name = child.full_name
     return (
         field,
-        name,
-        text_name,
-        json_name,
+        field.full_name if field.is_extension else field.name,
+        field._text_name,
+        field.full_name if field.is_extension else field.json_name,
         field.number,
         field.type,
         field._flags,
@@ -176,17 +165,6 @@ def _record(field: FieldDescriptor, batch: dict[Descriptor, int]) -> "FieldRecor
         None if field.is_repeated else field.default_value,
         target,
     )
-
-
-def is_message_set_item(extension: FieldDescriptor) -> bool:
-    """Whether the extension goes by the name of its message type."""
-    in_set = bool(extension.containing_type._flags & MESSAGE_SET)
-    return in_set and extension.extension_scope is extension.message_type
-
-
-def _is_group_like(field: FieldDescriptor, child: Descriptor) -> bool:
-    """Whether proto2's `group` could have declared this delimited field."""
-    return child.name.lower() == field.name and child.containing_type is field.containing_type
 
 
 def _decorate(message: Descriptor, cls: "Any") -> None:

@@ -4,7 +4,7 @@ A `DescriptorPool` makes them. Treat them, and the lists and dicts that they hol
 """
 
 from tfwire._errors import Error
-from tfwire._records import PACKED, PRESENCE, REQUIRED
+from tfwire._records import MESSAGE_SET, PACKED, PRESENCE, REQUIRED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -290,6 +290,18 @@ class FieldDescriptor(_Base):
         if self.is_repeated:
             return self.LABEL_REPEATED
         return self.LABEL_REQUIRED if self.is_required else self.LABEL_OPTIONAL
+
+    @property
+    def _text_name(self) -> str:
+        """The name in text format, without an extension's brackets."""
+        child = self.message_type
+        if self.is_extension:
+            in_set = self.containing_type._flags & MESSAGE_SET
+            return (child if child and in_set and child is self.extension_scope else self).full_name
+        # A delimited field that proto2's `group` could have declared goes by its type's name.
+        if self.type == self.TYPE_GROUP and child and child.containing_type is self.containing_type:
+            return child.name if child.name.lower() == self.name else self.name
+        return self.name
 
     def _proto(self) -> "Any":
         if self.is_extension:

@@ -53,17 +53,20 @@ class DescriptorPool:
     def AddSerializedFile(self, serialized_file_desc_proto: bytes) -> FileDescriptor:
         """Adds a file whose imports are in the pool. Adding the same file again does nothing.
 
-        A file that is malformed or conflicts with another raises an error that is both a
-        `tfwire.Error` and a TypeError, and leaves the pool as it was.
+        The default pool loads the built-in files that it imports. A file that is malformed or
+        conflicts with another raises an error that is both a `tfwire.Error` and a TypeError, and
+        leaves the pool as it was.
         """
         from tfwire.protobuf import _checks
 
         data = bytes(memoryview(serialized_file_desc_proto))
         plain = _checks.check_form(data)
+        if self is _DEFAULT:
+            _import_builtin([plain.name, *plain.dependency])
         with self._lock:
-            file = self._files.get(file_name(plain))
+            file = self._files.get(plain.name)
             if file is None:
-                reader = FileReader(self, plain)
+                reader = FileReader(self, plain.SerializePartialToString())
                 _checks.check_links(reader.file)
                 reader.file.serialized_pb = data
                 self._adopt(reader)
@@ -168,7 +171,7 @@ class DescriptorPool:
         """An item of a MessageSet also goes by the name of its message type."""
         item = self._symbols.get(_text(full_name))
         for extension in item.extensions if isinstance(item, Descriptor) else ():
-            if extension.message_type is item and _classes.is_message_set_item(extension):
+            if extension._text_name == item.full_name:
                 return extension
         return self._find(full_name, FieldDescriptor, "extension")
 
@@ -205,6 +208,14 @@ class DescriptorPool:
         if name not in members:
             raise KeyError(f"Couldn't find {noun} {full_name}")
         return members[name]
+
+
+def _import_builtin(file_names: list[str]) -> None:
+    from tfwire._module_names import builtin_module
+
+    for name in file_names:
+        if name not in _DEFAULT._files and (module := builtin_module(name)):
+            __import__(module)
 
 
 def _text(name: str | bytes) -> str:

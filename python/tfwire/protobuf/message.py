@@ -15,5 +15,10 @@ def _as_text(message: Message) -> str:
     return _message_repr(message)
 
 
+def _methods_of(message: object) -> type:
+    """The class to take a message's methods from: no field hides them, and it may be google's."""
+    return Message if isinstance(message, Message) else type(message)
+
+
 _shared.install(_messages)
 Message.__str__ = Message.__repr__ = _as_text

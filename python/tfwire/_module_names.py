@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import tfwire
-
 __all__ = ["builtin_module", "home_in_tfwire", "module_name"]
 
 # The package that holds the built-in files under each folder.
@@ -12,7 +10,6 @@ _HOMES = {
     "google/protobuf/": "tfwire.protobuf",
     "tensorflow/": "tfwire.tensorflow",
     "tensorflow_serving/": "tfwire.tensorflow_serving",
-    "tsl/": "tfwire.tensorflow.tsl",
     "xla/": "tfwire.tensorflow.compiler.xla",
 }
 
@@ -38,5 +35,5 @@ def home_in_tfwire(file_name: str) -> str | None:
 def builtin_module(file_name: str) -> str | None:
     """The module of this file if it is built in."""
     module = home_in_tfwire(file_name)
-    root = Path(tfwire.__file__).parent.parent
+    root = Path(__file__).parent.parent
     return module if module and (root / f"{module.replace('.', '/')}.py").exists() else None

@@ -1,0 +1,77 @@
+"""`protoc-gen-tfwire`, the plugin behind `protoc --tfwire_out=FOLDER`."""
+
+import sys
+from collections.abc import Iterator
+
+from tfwire._codegen.module import generate
+from tfwire._errors import Error
+from tfwire._module_names import builtin_module, module_name
+from tfwire.protobuf import descriptor_pb2
+from tfwire.protobuf._checks import strip_derived
+from tfwire.protobuf.compiler.plugin_pb2 import CodeGeneratorRequest, CodeGeneratorResponse
+from tfwire.protobuf.descriptor_pool import DescriptorPool
+
+__all__ = ["main"]
+
+_USAGE = """\
+protoc-gen-tfwire is a plugin that protoc runs. It writes a _pb2.py module and a typed stub for
+each .proto file:
+
+    protoc -I protos --tfwire_out=FOLDER [--tfwire_opt=package=NAME] protos/FILE.proto
+
+With package=NAME, the modules go into that Python package under FOLDER and import each other
+from it."""
+
+
+def main() -> None:
+    """Answers the CodeGeneratorRequest on standard input."""
+    if {"-h", "--help"} & set(sys.argv):
+        print(_USAGE)
+        return
+    if sys.argv[1:] or sys.stdin.isatty():
+        sys.exit(_USAGE)
+    response = CodeGeneratorResponse(
+        supported_features=CodeGeneratorResponse.FEATURE_PROTO3_OPTIONAL
+        | CodeGeneratorResponse.FEATURE_SUPPORTS_EDITIONS,
+        minimum_edition=descriptor_pb2.EDITION_PROTO2,
+        maximum_edition=descriptor_pb2.EDITION_2026,
+    )
+    try:
+        request = CodeGeneratorRequest.FromString(sys.stdin.buffer.read())
+        response.file.extend(list(_output(request)))
+    except Error as error:
+        response.error = str(error)
+    sys.stdout.buffer.write(response.SerializeToString())
+
+
+def _output(request: CodeGeneratorRequest) -> Iterator[CodeGeneratorResponse.File]:
+    package = _package(request.parameter)
+    pool = DescriptorPool()
+    for proto in request.proto_file:
+        strip_derived(proto)
+        pool.Add(proto)
+
+    def module_of(name: str) -> str:
+        return builtin_module(name) or module_name(name, package)
+
+    for name in request.file_to_generate:
+        if builtin_module(name):
+            print(f"{name} is built in: import {module_of(name)}", file=sys.stderr)
+            continue
+        for path, text in generate(pool.FindFileByName(name), module_of).items():
+            yield CodeGeneratorResponse.File(name=path, content=text)
+
+
+def _package(parameter: str) -> str:
+    package = ""
+    for option in filter(None, str(parameter).split(",")):
+        key, _, package = option.partition("=")
+        if key != "package":
+            raise Error(f"unknown option {option!r}; the only one is package=NAME")
+        if not all(part.isidentifier() for part in package.split(".")):
+            raise Error(f"{package!r} is not the name of a Python package")
+    return package
+
+
+if __name__ == "__main__":
+    main()

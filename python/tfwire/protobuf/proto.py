@@ -1,0 +1,93 @@
+"""Message methods as functions, which no field can hide, and length-delimited streams."""
+
+from typing import TYPE_CHECKING, TypeVar
+
+from tfwire import varint
+from tfwire.protobuf.message import DecodeError, Message
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, SupportsRead, SupportsWrite
+
+__all__ = [
+    "byte_size",
+    "clear_field",
+    "clear_message",
+    "parse",
+    "parse_length_prefixed",
+    "serialize",
+    "serialize_length_prefixed",
+]
+
+_M = TypeVar("_M", bound=Message)
+
+_MAX_SIZE = (1 << 32) - 1
+_MAX_PREFIX = 10
+_CHUNK = 1 << 24  # so that a damaged length cannot reserve much more than the stream holds
+
+
+class _StreamError(DecodeError, ValueError):
+    """google's runtime raises ValueError for a stream that ends too soon."""
+
+
+def serialize(message: Message, deterministic: bool | None = None) -> bytes:
+    """The message in the binary format."""
+    return Message.SerializeToString(message, deterministic=deterministic)
+
+
+def parse(message_class: type[_M], payload: "ReadableBuffer") -> _M:
+    """A new message from the binary format."""
+    message = message_class()
+    Message.ParseFromString(message, payload)
+    return message
+
+
+def serialize_length_prefixed(message: Message, output: "SupportsWrite[bytes]") -> None:
+    """Writes the message's size as a varint, then the message."""
+    payload = serialize(message)
+    for part in (varint.encode(len(payload)), payload):
+        written = output.write(part)
+        if written != len(part):
+            raise TypeError(f"the stream took {written} of {len(part)} bytes; use a buffered one")
+
+
+def parse_length_prefixed(message_class: type[_M], input_bytes: "SupportsRead[bytes]") -> _M | None:
+    """Reads what `serialize_length_prefixed` wrote, and no more; None at the end of the stream."""
+    prefix = input_bytes.read(1)
+    if not prefix:
+        return None
+    while prefix[-1] & 0x80 and len(prefix) < _MAX_PREFIX:
+        if not (byte := input_bytes.read(1)):
+            raise _StreamError("Truncated message: the stream ends inside a length prefix")
+        prefix += byte
+    size, _ = varint.decode(prefix)
+    if size > _MAX_SIZE:
+        raise _StreamError(
+            f"a length prefix of {size} bytes is over the limit of 4 GiB; "
+            "the stream is damaged or is not length-delimited"
+        )
+    chunks = []
+    missing = size
+    while missing:
+        if not (chunk := input_bytes.read(min(missing, _CHUNK))):
+            raise _StreamError(
+                f"Truncated message: the stream ends {size - missing} bytes into "
+                f"a {message_class.DESCRIPTOR.full_name} of {size} bytes"
+            )
+        chunks.append(chunk)
+        missing -= len(chunk)
+    return parse(message_class, b"".join(chunks))
+
+
+def byte_size(message: Message) -> int:
+    """The length of the message in the binary format."""
+    return Message.ByteSize(message)
+
+
+def clear_message(message: Message) -> None:
+    """Clears every field."""
+    Message.Clear(message)
+
+
+def clear_field(message: Message, field_name: str) -> None:
+    """Clears a field, or whichever field of a oneof is set."""
+    Message.ClearField(message, field_name)
