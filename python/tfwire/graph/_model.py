@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
+
+from tfwire._errors import Error
 
 if TYPE_CHECKING:
     from tfwire import AttrValue, GraphDef, MetaGraphDef, NodeDef, SavedModel
@@ -12,14 +15,22 @@ if TYPE_CHECKING:
 
 __all__ = [
     "COLOCATION",
+    "NAME_RULE",
+    "NODE_NAME",
+    "ancestors",
     "attr_functions",
     "colocations",
+    "did_you_mean",
     "node_of",
     "output_index",
     "parts",
+    "require_model",
 ]
 
 COLOCATION = b"loc:@"
+
+NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9._/>-]*")
+NAME_RULE = "a node's name starts with a letter, digit or dot, and goes on with those or _ - / >"
 
 
 def parts(model: Model) -> list[tuple[MetaGraphDef | None, GraphDef]]:
@@ -36,6 +47,14 @@ def parts(model: Model) -> list[tuple[MetaGraphDef | None, GraphDef]]:
         f"expected a GraphDef, MetaGraphDef or SavedModel, not {type(model).__name__}; "
         "tfwire.load(path) reads one from a file"
     )
+
+
+def require_model(message: object, path: str) -> Model:
+    """What `tfwire.load` read from `path`, if it holds a graph."""
+    kind = type(message).__name__
+    if kind not in ("GraphDef", "MetaGraphDef", "SavedModel"):
+        raise Error(f"{path}: the file is of type {kind}, not SavedModel, MetaGraphDef or GraphDef")
+    return cast("Model", message)
 
 
 def node_of(reference: str) -> str:
@@ -73,3 +92,24 @@ def attr_functions(value: AttrValue) -> Iterator[str]:
                 if function.name:
                     yield function.name
                 pending += (function.attr[key] for key in sorted(function.attr))
+
+
+def ancestors(roots: Iterable[str], sources: Callable[[str], Iterable[str]]) -> set[str]:
+    """The roots, and every name that repeated use of `sources` leads to from them."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        for source in sources(pending.pop()):
+            if source not in found:
+                found.add(source)
+                pending.append(source)
+    return found
+
+
+def did_you_mean(name: str, names: Collection[str]) -> str:
+    """The end of an error message that offers the nearest of `names`, or "" if none is near."""
+    import difflib
+
+    alike = [other for other in names if other.lower() == name.lower()]
+    alike = alike or difflib.get_close_matches(name[:200], names, n=1, cutoff=0.75)
+    return f"; did you mean {alike[0]!r}?" if alike else ""

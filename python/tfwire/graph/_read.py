@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -27,17 +28,11 @@ __all__ = [
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
 
 # Ops that often have no consumer although they are not what the graph computes.
-_NOT_RESULTS = PLACEHOLDERS | frozenset(
-    """
-    Assert Assign AssignAdd AssignAddVariableOp AssignSub AssignSubVariableOp AssignVariableOp
-    AudioSummary AudioSummaryV2 Const ControlTrigger HashTable HashTableV2 HistogramSummary
-    ImageSummary InitializeTable InitializeTableFromTextFile InitializeTableFromTextFileV2
-    InitializeTableV2 IsVariableInitialized LookupTableImport LookupTableImportV2 MergeSummary
-    MergeV2Checkpoints NoOp QueueClose QueueCloseV2 QueueEnqueue QueueEnqueueMany
-    QueueEnqueueManyV2 QueueEnqueueV2 ReadVariableOp Restore RestoreSlice RestoreV2 Save SaveSlices
-    SaveV2 ScalarSummary TensorSummary TensorSummaryV2 VarHandleOp VarIsInitializedOp Variable
-    VariableV2
-    """.split()
+_HOUSEKEEPING = re.compile(
+    r"Placeholder.*|Const|NoOp|ControlTrigger|Assert"
+    r"|Variable(V2)?|VarHandleOp|ReadVariableOp|Assign.*|IsVariableInitialized|VarIsInitializedOp"
+    r"|Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|.*Summary(V2)?"
+    r"|HashTable(V2)?|InitializeTable.*|LookupTableImport.*|Queue(Close|Enqueue).*"
 )
 
 # Up to this GraphDef version, a placeholder's empty shape meant "unknown" and not "scalar".
@@ -83,9 +78,8 @@ def outputs(model: Model) -> list[str]:
     """
     nodes = _only_graph(model).node
     consumed = {node_of(reference) for node in nodes for reference in node.input}
-    return [
-        node.name for node in nodes if node.name not in consumed and node.op not in _NOT_RESULTS
-    ]
+    ends = (node for node in nodes if node.name not in consumed)
+    return [node.name for node in ends if not _HOUSEKEEPING.fullmatch(node.op)]
 
 
 def constants(model: Model, *, functions: bool = False) -> dict[str, TensorProto]:

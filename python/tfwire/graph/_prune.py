@@ -1,0 +1,222 @@
+"""Cutting a graph down to what some of its outputs need."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from tfwire._errors import Error
+from tfwire.graph._model import (
+    ancestors,
+    attr_functions,
+    colocations,
+    did_you_mean,
+    node_of,
+    parts,
+)
+from tfwire.graph._references import Entry, entries, holders, mention, references, rewrite
+
+if TYPE_CHECKING:
+    from tfwire import GraphDef, MetaGraphDef, NodeDef
+    from tfwire.graph._model import Model
+
+__all__ = ["prune"]
+
+# What a loader runs or feeds, whichever outputs are asked for later.
+_INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
+
+
+def prune(model: Model, outputs: str | Iterable[str]) -> None:
+    """Keep only the nodes and functions that `outputs`, names of nodes or tensors, need.
+
+    A node needs its inputs, its control inputs and the nodes that it is colocated with. A meta
+    graph also keeps what loading it needs: init ops, assets and, while a saved variable is in use,
+    the saver with all that it restores. Its signatures and collections lose what was removed.
+    """
+    roots = [node_of(name) for name in ([outputs] if isinstance(outputs, str) else outputs)]
+    if not roots:
+        raise Error("cannot prune to no outputs; name at least one node")
+    graphs = parts(model)
+    plans = [(meta, graph, _Plan(meta, graph, roots)) for meta, graph in graphs]
+    for meta, graph, plan in plans:
+        _retain(graph.node, plan.has_node)
+        if meta is not None:
+            _prune_signatures(meta, plan.kept)
+            _prune_collections(meta, plan)
+            if meta.HasField("saver_def") and not _is_whole(meta.saver_def, plan.kept):
+                meta.ClearField("saver_def")
+        # Python rebuilds a TensorFlow 2 model from its object graph, which may call any function.
+        if meta is None or not meta.HasField("object_graph_def"):
+            _prune_library(graph)
+
+
+class _Plan:
+    """Works out the nodes to keep, and changes nothing."""
+
+    def __init__(self, meta: MetaGraphDef | None, graph: GraphDef, roots: list[str]) -> None:
+        self.nodes = {node.name: node for node in graph.node}
+        self.kept: set[str] = set()
+        for root in roots:
+            if root not in self.nodes:
+                tags = list(meta.meta_info_def.tags) if meta is not None else []
+                where = f" in the meta graph tagged {', '.join(tags)}" if tags else ""
+                raise Error(
+                    f"cannot prune to {root!r}: no node{where} has that name"
+                    + did_you_mean(root, self.nodes)
+                )
+        self._keep(roots)
+        if meta is not None:
+            self._keep_for_loading(meta)
+        seen = set()
+        for node in graph.node:
+            if node.name in seen and node.name in self.kept:
+                raise Error(f"cannot prune: more than one node is named {node.name!r}")
+            seen.add(node.name)
+        for name in sorted(self.kept):
+            for source in self._sources(name):
+                if source not in self.nodes:
+                    raise Error(f"cannot prune: {name!r} needs {source!r}, which does not exist")
+
+    def has_node(self, node: NodeDef) -> bool:
+        return node.name in self.kept
+
+    def _sources(self, name: str) -> list[str]:
+        if name not in self.nodes:
+            return []
+        node = self.nodes[name]
+        return [*map(node_of, node.input), *colocations(node)]
+
+    def _keep(self, names: Iterable[str]) -> None:
+        fresh = (n for n in map(node_of, names) if n in self.nodes and n not in self.kept)
+        self.kept |= ancestors(
+            fresh,
+            lambda name: (source for source in self._sources(name) if source not in self.kept),
+        )
+
+    def _keep_for_loading(self, meta: MetaGraphDef) -> None:
+        if _INIT_SIGNATURE in meta.signature_def:
+            self._keep(info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values())
+        for key in _INIT_COLLECTIONS:
+            if key in meta.collection_def:
+                self._keep(meta.collection_def[key].node_list.value)
+        # A message that stays, because one of its anchors does, keeps the nodes it cannot lack.
+        waiting = []
+        for holder in holders(meta):
+            if holder.message is None:
+                continue
+            if holder.kind == "object" or holder.message.DESCRIPTOR.name == "AssetFileDef":
+                self._keep(references(holder.message))
+            else:
+                waiting.append((self._anchors(holder.message), holder.message))
+        while ready := [item for item in waiting if not self.kept.isdisjoint(item[0])]:
+            waiting = [item for item in waiting if self.kept.isdisjoint(item[0])]
+            for _, message in ready:
+                # Without its enqueue ops, whatever reads a queue would wait for ever.
+                self._keep(references(message, listed=message.DESCRIPTOR.name == "QueueRunnerDef"))
+
+    def _anchors(self, message: Any) -> set[str]:
+        match message.DESCRIPTOR.name:
+            case "SaverDef":
+                restored = ancestors([node_of(message.restore_op_name)], self._sources)
+                return {n for n in restored if n in self.nodes and self.nodes[n].op != "Const"}
+            case "VariableDef":
+                return {node_of(message.variable_name)}
+            case "QueueRunnerDef":
+                return {node_of(message.queue_name)}
+            case "CondContextDef" | "WhileContextDef":
+                values = message.values_def
+                return set(map(node_of, set(values.values) - set(values.external_values)))
+            case "TensorInfo":
+                return set(map(node_of, references(message)))
+        return set()
+
+
+def _is_whole(message: Any, kept: set[str]) -> bool:
+    return all(node_of(name) in kept for name in references(message, listed=False))
+
+
+def _retain(items: Any, wanted: Callable[[Any], bool]) -> None:
+    """Delete from a list of messages in linear time, keeping the others as they are."""
+    count = sum(map(wanted, items))
+    if count < len(items):
+        items.sort(key=lambda item: not wanted(item))
+        del items[count:]
+
+
+def _prune_signatures(meta: MetaGraphDef, kept: set[str]) -> None:
+    gone = set()
+    for key, signature in meta.signature_def.items():
+        had_outputs = bool(signature.outputs)
+        for tensors in signature.inputs, signature.outputs:
+            for name in [name for name, info in tensors.items() if not _is_whole(info, kept)]:
+                del tensors[name]
+        for name in [name for name in signature.defaults if name not in signature.inputs]:
+            del signature.defaults[name]
+        if had_outputs and not signature.outputs:
+            gone.add(key)
+    for key in gone:
+        del meta.signature_def[key]
+    for saved in meta.object_graph_def.nodes:
+        if saved.user_object.identifier == "signature_map":
+            _retain(saved.children, lambda child: child.local_name not in gone)
+
+
+def _prune_collections(meta: MetaGraphDef, plan: _Plan) -> None:
+    removed = plan.nodes.keys() - plan.kept
+
+    def change(name: str) -> str | None:
+        return name if node_of(name) in plan.kept else None
+
+    def stays(entry: Entry) -> bool:
+        if entry.message is None:
+            return mention(entry.data, removed) is None
+        if not _is_whole(entry.message, plan.kept):
+            return False
+        rewrite(entry.message, change)
+        entry.store()
+        return True
+
+    for key, collection in list(meta.collection_def.items()):
+        kind = collection.WhichOneof("kind")
+        if kind is None or not (values := getattr(collection, kind).value):
+            continue
+        if kind == "node_list":
+            rewrite(collection.node_list, change)
+        for entry in reversed(entries(key, collection)):
+            if not stays(entry):
+                del values[entry.position]
+        if not values:
+            del meta.collection_def[key]
+
+
+def _callees(nodes: Iterable[NodeDef]) -> Iterator[str]:
+    for node in nodes:
+        yield node.op
+        for value in node.attr.values():
+            yield from attr_functions(value)
+
+
+def _prune_library(graph: GraphDef) -> None:
+    library = graph.library
+    if not library.function:
+        return
+    needs = defaultdict[str, set[str]](set)
+    for function in library.function:
+        name = function.signature.name
+        needs[name].update(_callees(function.node_def))
+        for key, value in function.attr.items():
+            needs[name].update(attr_functions(value))
+            text = value.s.decode(errors="replace")
+            if key in ("forward_function_name", "backward_function_name"):
+                needs[name].add(text)
+            elif key == "api_implements":  # the runtime may swap in any function of the group
+                needs[name].add(f"implements {text}")
+                needs[f"implements {text}"].add(name)
+    for gradient in library.gradient:
+        needs[gradient.function_name].add(gradient.gradient_func)
+    roots = [*_callees(graph.node), *(item.gradient_func for item in library.registered_gradients)]
+    used = ancestors(roots, needs.__getitem__)
+    _retain(library.function, lambda function: function.signature.name in used)
+    _retain(library.gradient, lambda gradient: gradient.function_name in used)
