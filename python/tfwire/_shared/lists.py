@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _operator import index as as_index
+
 from tfwire._shared.messages import empty_like
 
 TYPE_CHECKING = False
@@ -14,9 +16,7 @@ __all__ = ["ListMethods", "ScalarListMethods"]
 
 class ListMethods:
     def pop(self: Any, index: int = -1, /) -> Any:
-        position = range(len(self))[index] if -len(self) <= index < len(self) else None
-        if position is None:
-            raise IndexError("pop index out of range")
+        position = as_index(index)
         item = self[position]
         del self[position]
         return item
@@ -45,7 +45,7 @@ class ListMethods:
         self.extend(other)
 
     def __reversed__(self: Any) -> Iterator[Any]:
-        return reversed(self[:])
+        return reversed(list(self))
 
     def __contains__(self: Any, value: object) -> bool:
         return any(item == value for item in self)

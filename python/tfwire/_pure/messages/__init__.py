@@ -24,6 +24,7 @@ from tfwire._pure.messages.containers import (
 from tfwire._pure.messages.message import (
     Message,
     clear_extension,
+    field_view,
     get_extension,
     has_extension,
     set_extension,
@@ -42,6 +43,7 @@ __all__ = [
     "define",
     "define_enum",
     "define_extension",
+    "field_view",
     "get_extension",
     "has_extension",
     "is_initialized",

@@ -34,12 +34,13 @@ class _Container:
     def __len__(self) -> int:
         return len(self._data_)
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._data_)
-
 
 class _List(_Container):
     __slots__ = ()
+    _data_: list[Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._data_)
 
     def __getitem__(self, index: SupportsIndex | slice) -> Any:
         return self._data_[index]
@@ -122,6 +123,10 @@ class RepeatedCompositeContainer(_List):
 
 class _Map(_Container):
     __slots__ = ()
+    _data_: dict[Any, Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._data_)
 
     def _key(self, key: object) -> Any:
         return convert(self._spec_.entry[0], key)

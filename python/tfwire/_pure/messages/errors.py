@@ -53,7 +53,7 @@ def describe(type_name: str, data: bytes, levels: list[Level], fault: Fault) -> 
 
 def _steps(data: bytes, levels: list[Level]) -> list[str]:
     steps = []
-    implied = None  # `attr["a"]` stands for the entry and its value
+    implied: Field | None = None  # `attr["a"]` stands for the entry and its value
     for level in levels:
         field, skip, implied = level.field, implied, None
         if field is None or field is skip:

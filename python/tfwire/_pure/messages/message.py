@@ -10,11 +10,13 @@ from tfwire._errors import EncodeError
 from tfwire._pure.messages import reader, tree, writer
 from tfwire._pure.messages.tables import Field, Table
 from tfwire._pure.messages.values import convert
+from tfwire._pure.scalars import BYTES
 
 __all__ = [
     "Message",
     "assign",
     "clear_extension",
+    "field_view",
     "get_extension",
     "has_extension",
     "set_extension",
@@ -263,6 +265,14 @@ def clear_extension(message: Message, descriptor: Any) -> None:
     field = message._table_.extension(descriptor)
     tree.attach(message)
     tree.clear_field(message, field)
+
+
+def field_view(message: Message, name: str) -> memoryview:
+    """A read-only view of a singular bytes field, with no copy."""
+    field = message._table_.field(name)
+    if field.type != BYTES or field.repeated:
+        raise TypeError(f'field "{field.name}" is not a singular bytes field')
+    return memoryview(tree.get(message, field))
 
 
 def unknown_bytes(message: Message) -> bytes:
