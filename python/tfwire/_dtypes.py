@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 __all__ = [
+    "MAX_EXPANDED",
     "NUMBERS",
     "RESOURCE",
     "STRING",
@@ -25,6 +26,9 @@ __all__ = [
 STRING = 7
 RESOURCE = 20
 VARIANT = 21
+
+# The default limit, in bytes, on an array that a tensor fills by repeating its last value.
+MAX_EXPANDED = 1 << 30
 
 _REFERENCE = 100  # added to a type's number to make its reference type
 
@@ -95,7 +99,7 @@ def typed_field(number: int) -> str:
 
 
 def numpy_dtype(number: int) -> np.dtype[Any]:
-    """The dtype that `tf.make_ndarray` gives: `object` for strings, a record for quantised types."""
+    """The dtype that `tf.make_ndarray` gives: `object` for strings, a record if quantised."""
     import numpy as np
 
     if base(number) == STRING:
@@ -106,5 +110,6 @@ def numpy_dtype(number: int) -> np.dtype[Any]:
     if home == "ml_dtypes":
         import ml_dtypes
 
-        return np.dtype(getattr(ml_dtypes, label))
+        scalar: type[np.generic] = getattr(ml_dtypes, label)
+        return np.dtype(scalar)
     return np.dtype(label) if home == "numpy" else np.dtype([(label, home)])

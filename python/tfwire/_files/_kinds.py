@@ -1,0 +1,144 @@
+"""Tells which of TensorFlow's messages a file holds."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import itertools
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfwire._errors import DecodeError
+from tfwire._files._fit import LENGTH, VARINT, Fit, outline
+
+if TYPE_CHECKING:
+    from tfwire.protobuf.descriptor import Descriptor
+
+__all__ = ["SELF_EVIDENT", "describe", "is_onnx", "of_binary", "of_text"]
+
+# For each type, the sets of fields that make a file one: all the fields of any one set. The first
+# exact fit is taken, so the types with the plainest marks come last.
+_MARKS = {
+    "core.protobuf.saved_model_pb2.SavedModel": (
+        "saved_model_schema_version meta_graphs",
+        "meta_graphs.graph_def.node.op",
+        "meta_graphs.meta_info_def.tags",
+    ),
+    "core.framework.graph_pb2.GraphDef": (
+        "node.name node.op",
+        "library.function.signature.name",
+        "versions.producer",
+    ),
+    "core.protobuf.meta_graph_pb2.MetaGraphDef": (
+        "graph_def.node.op",
+        "meta_info_def.stripped_op_list.op.name",
+        "meta_info_def.tags",
+        "meta_info_def.tensorflow_version",
+        "signature_def.value.outputs",
+    ),
+    "core.framework.op_def_pb2.OpList": (
+        "op.name op.input_arg.name",
+        "op.name op.output_arg.name",
+        "op.name op.attr.name op.attr.type",
+    ),
+    "core.example.example_pb2.SequenceExample": ("feature_lists.feature_list.value.feature",),
+    "core.example.example_pb2.Example": (
+        "features.feature.value.bytes_list",
+        "features.feature.value.float_list",
+        "features.feature.value.int64_list",
+    ),
+    "core.framework.tensor_pb2.TensorProto": ("dtype tensor_shape",),
+    "core.protobuf.fingerprint_pb2.FingerprintDef": (
+        "saved_model_checksum graph_def_program_hash",
+    ),
+    "core.util.event_pb2.Event": ("wall_time file_version", "wall_time summary"),
+    "core.protobuf.meta_graph_pb2.SignatureDef": ("outputs.key outputs.value.name",),
+    "python.keras.protobuf.saved_metadata_pb2.SavedMetadata": ("nodes.node_path nodes.identifier",),
+    "core.framework.function_pb2.FunctionDef": ("signature.name node_def.op",),
+    "core.framework.op_def_pb2.OpDef": ("name input_arg.name", "name output_arg.name"),
+    "core.framework.node_def_pb2.NodeDef": ("name op",),
+    "python.training.checkpoint_state_pb2.CheckpointState": (
+        "model_checkpoint_path all_model_checkpoint_paths",
+    ),
+}
+
+# The types that `load` returns unasked. The others are only named, as their marks are too plain.
+SELF_EVIDENT = (
+    "tensorflow.SavedModel",
+    "tensorflow.GraphDef",
+    "tensorflow.MetaGraphDef",
+    "tensorflow.OpList",
+    "tensorflow.CheckpointState",
+)
+
+_OP_NAME = re.compile(rb"(?:[A-Z_][\w>]*)?")
+# Comments and strings are matched so that names inside them are not.
+_TEXT_TOKEN = re.compile(rb"""#.*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)""")
+
+
+def _descriptor(place: str) -> Descriptor:
+    module, _, name = f"tfwire.tensorflow.{place}".rpartition(".")
+    descriptor: Descriptor = getattr(importlib.import_module(module), name).DESCRIPTOR
+    return descriptor
+
+
+def describe(descriptor: Descriptor) -> str:
+    """`a GraphDef`, `an OpList`."""
+    return f"{'an' if descriptor.name[0] in 'AEIO' else 'a'} {descriptor.name}"
+
+
+def of_binary(data: bytes) -> tuple[Descriptor, Fit] | None:
+    """The known type that the bytes fit best, if they fit any."""
+    candidates = []
+    for name, marks in _MARKS.items():
+        descriptor = _descriptor(name)
+        fit = Fit(data, descriptor)
+        marked = any(all(path in fit.seen for path in mark.split()) for mark in marks)
+        # A NodeDef and a CheckpointState can both be just two strings.
+        if marked and fit.score > 0 and _OP_NAME.fullmatch(fit.seen.get("op", b"")):
+            if fit.exact:
+                return descriptor, fit
+            candidates.append((descriptor, fit))
+    return max(candidates, key=lambda found: found[1].score, default=None)
+
+
+def of_text(head: bytes, favourite: Descriptor | None = None) -> Descriptor | None:
+    """The type that has the top-level fields with which this text or JSON starts.
+
+    It is one of the known types, or `favourite` if that does as well as any.
+    """
+    names = set(_top_level_names(head))
+    best, most = None, 0
+    known = map(_descriptor, _MARKS)
+    for descriptor in itertools.chain([favourite] if favourite else [], known):
+        shared = sum(field.name in names or field.json_name in names for field in descriptor.fields)
+        if shared > most and 2 * shared >= len(names):
+            best, most = descriptor, shared
+        if most == len(names):
+            break
+    return best
+
+
+def _top_level_names(head: bytes) -> Iterator[str]:
+    depth = -1 if head.lstrip().startswith(b"{") else 0
+    word = b""
+    for count, token in enumerate(_TEXT_TOKEN.finditer(head)):
+        key, bare, sign = token.groups(b"")
+        if depth == 0 and (key or (word and sign in (b":", b"{", b"<"))):
+            yield (key or word).decode()
+        if count == 500:
+            return
+        word = bare
+        depth += (sign in (b"{", b"<", b"[")) - (sign in (b"}", b">", b"]"))
+
+
+def is_onnx(data: bytes) -> bool:
+    """Whether the bytes start as an ONNX model does: a version in field 1, then a graph in 7."""
+    with contextlib.suppress(DecodeError):
+        for index, (number, wire_type, start, _) in enumerate(outline(data, 0, 1 << 32)):
+            if index == 0 and (number, wire_type) != (1, VARINT):
+                break
+            if (number, wire_type) == (7, LENGTH):
+                return data[start : start + 1] == b"\n"
+    return False

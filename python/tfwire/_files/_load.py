@@ -1,0 +1,239 @@
+"""Opens a message by its content, and says what a wrong file really is."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from tfwire._errors import DecodeError, Error
+from tfwire._files import _foreign, _kinds
+from tfwire._files._builtin import find_message
+from tfwire._files._fit import CONTROL, Fit
+from tfwire._files._folders import MODEL_FILES, main_file
+from tfwire._files._source import MAX_DECOMPRESSED, Readable, read_all
+from tfwire.protobuf.message import Message
+from tfwire.protobuf.message_factory import GetMessageClass
+
+if TYPE_CHECKING:
+    from tfwire.protobuf.descriptor import Descriptor
+
+__all__ = ["RecordsError", "load"]
+
+_M = TypeVar("_M", bound=Message)
+
+_NAME_THE_TYPE = "pass its class to tfwire.load, or its name to `tfwire convert --type`"
+_UNRECOGNISED = "not a SavedModel, GraphDef, MetaGraphDef, OpList or CheckpointState"
+
+# An object, or the JSON of a well-known type. Text format starts with a name or `[extension]`.
+_JSON_START = re.compile(
+    rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
+)
+_TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
+
+# The parsers' advice names their own options.
+_OPTION_NAMES = {
+    "allow_unknown_extension": "allow_unknown_field",
+    "ignore_unknown_fields": "allow_unknown_field",
+    "max_recursion_depth": "max_depth",
+}
+
+
+class RecordsError(DecodeError):
+    """The file holds records, not one message."""
+
+
+@overload
+def load(
+    source: str | os.PathLike[str] | Readable,
+    cls: type[_M],
+    *,
+    allow_unknown_field: bool = ...,
+    max_depth: int = ...,
+    max_decompressed: int = ...,
+) -> _M: ...
+@overload
+def load(
+    source: str | os.PathLike[str] | Readable,
+    cls: None = None,
+    *,
+    allow_unknown_field: bool = ...,
+    max_depth: int = ...,
+    max_decompressed: int = ...,
+) -> Any: ...
+def load(
+    source: str | os.PathLike[str] | Readable,
+    cls: type[Message] | None = None,
+    *,
+    allow_unknown_field: bool = False,
+    max_depth: int = 100,
+    max_decompressed: int = MAX_DECOMPRESSED,
+) -> Any:
+    """Reads a message from a path or a binary file: binary, text or JSON, gzipped or not.
+
+    Without `cls`, the file may hold a SavedModel, GraphDef, MetaGraphDef, OpList or
+    CheckpointState, and the content decides. A SavedModel's folder stands for its file. A file
+    that holds something else, or nothing, raises an error that says what it is.
+
+    `allow_unknown_field` skips fields of text or JSON that the schema lacks; in binary they are
+    always kept. `max_depth` limits nesting, and `max_decompressed` the bytes that gzip may yield.
+    """
+    if cls is not None and not (isinstance(cls, type) and issubclass(cls, Message)):
+        raise TypeError(f"cls must be a tfwire message class, such as tfwire.GraphDef, not {cls!r}")
+    wanted = cls.DESCRIPTOR if cls else None
+    model_folder = False
+    with contextlib.ExitStack() as stack:
+        file: Readable
+        if isinstance(source, str | os.PathLike):
+            name = os.fspath(source)
+            if os.path.isdir(name):
+                name = main_file(name)
+                model_folder = name.endswith(MODEL_FILES)
+            file = stack.enter_context(open(name, "rb", buffering=0))
+        elif hasattr(source, "read"):
+            file, name = source, str(getattr(source, "name", "the input"))
+        else:
+            raise TypeError(
+                f"expected a path or a binary file, not {type(source).__name__}; "
+                "wrap bytes in io.BytesIO"
+            )
+        try:
+            data = read_all(file, lambda head: _refuse_foreign(head, wanted), max_decompressed)
+            if part := _foreign.identify_table(name, data):
+                raise DecodeError(f"the file is {part}")
+            message = _parse(data, wanted, allow_unknown_field, max_depth)
+        except Error as error:
+            error.args = (f"{name}: {error}",)
+            raise
+    found = type(message).DESCRIPTOR
+    if model_folder and not cls and found.name != "SavedModel":
+        raise DecodeError(
+            f"{name}: the file is {_kinds.describe(found)}, not a SavedModel, so the "
+            "folder cannot be served; to open it as what it is, name the file and not the folder"
+        )
+    return message
+
+
+def _refuse_foreign(head: bytes, wanted: Descriptor | None) -> None:
+    found = _foreign.identify(head)
+    if found == _foreign.RECORDS:
+        raise RecordsError(f"the file is {found}")
+    # A message of the wanted type may start like something else, as when it holds a web page.
+    if found and not (wanted and _holds_exactly(head, wanted)):
+        raise DecodeError(f"the file is {found}")
+
+
+def _holds_exactly(head: bytes, wanted: Descriptor) -> bool:
+    if len(head) < _foreign.HEAD:
+        try:
+            Message.MergeFromString(GetMessageClass(wanted)(), head)
+        except DecodeError:
+            return False
+    return Fit(head, wanted).exact
+
+
+def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int) -> Message:
+    if not data:
+        raise DecodeError("the file is empty (0 bytes)", 0)
+    if CONTROL.search(data, 0, 1024):
+        return _parse_binary(data, wanted, max_depth)
+    try:
+        return _parse_text(data, wanted, lenient, max_depth)
+    except Error:
+        # A small binary message can be all printable.
+        with contextlib.suppress(DecodeError):
+            message = _parse_binary(data, wanted, max_depth)
+            if not Fit(data, type(message).DESCRIPTOR).doubtful:
+                return message
+        raise
+
+
+def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Message:
+    fit = Fit(data, wanted) if wanted else None
+    if wanted is None or fit is None or fit.doubtful:
+        found, found_fit = _kinds.of_binary(data) or (None, None)
+        if found_fit is None or found_fit.faults:
+            if _kinds.is_onnx(data):
+                raise DecodeError("the file is an ONNX model, not one of TensorFlow's")
+            _refuse_converted_line_ends(data)
+        if wanted is None or fit is None:
+            wanted, fit = _self_evident(found, "binary"), found_fit
+        elif found and found_fit and not found_fit.faults and found_fit.score > fit.score:
+            _refuse_other_type(found, wanted)
+    assert fit is not None
+    message: Message = GetMessageClass(wanted)()
+    Message.MergeFromString(message, data, max_depth=max_depth)
+    if fit.faults or not (fit.known or Message.ListFields(message)):
+        fault = fit.faults[0] if fit.faults else "it has none of that type's fields"
+        raise DecodeError(f"the file is not {_kinds.describe(wanted)}: {fault}")
+    return message
+
+
+def _refuse_converted_line_ends(data: bytes) -> None:
+    head = data[: _foreign.HEAD]
+    if head.count(b"\n") == head.count(b"\r\n") > 0:
+        found = _kinds.of_binary(head.replace(b"\r\n", b"\n"))
+        if found and not found[1].faults:
+            raise DecodeError(
+                f"the file is {_kinds.describe(found[0])} in binary whose line feeds were changed "
+                "to CRLF, as Git's autocrlf does; copy it again as a binary file"
+            )
+
+
+def _parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int) -> Message:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise DecodeError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+    head = text[: _foreign.HEAD].encode()
+    is_json = _JSON_START.match(head) is not None
+    descriptor = wanted or _self_evident(_kinds.of_text(head), "JSON" if is_json else "text")
+    message: Message = GetMessageClass(descriptor)()
+    pool = descriptor.file.pool
+    for name in set(_TYPE_URL.findall(text)):
+        find_message(pool, name)
+    try:
+        if is_json:
+            from tfwire.protobuf import json_format
+
+            json_format.Parse(text, message, lenient, pool, max_depth + 1)
+        else:
+            from tfwire.protobuf import text_format
+
+            text_format.Parse(
+                text,
+                message,
+                descriptor_pool=pool,
+                allow_unknown_field=lenient,
+                allow_unknown_extension=lenient,
+                max_recursion_depth=max_depth + 1,
+            )
+        if not Message.ListFields(message):
+            raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
+    except Error as error:
+        if wanted and (found := _kinds.of_text(head, wanted)):
+            _refuse_other_type(found, wanted)
+        explanation = str(error)
+        for theirs, ours in _OPTION_NAMES.items():
+            explanation = explanation.replace(theirs, ours)
+        raise DecodeError(explanation, path=getattr(error, "path", "")) from error
+    return message
+
+
+def _self_evident(found: Descriptor | None, encoding: str) -> Descriptor:
+    if found is None:
+        raise DecodeError(
+            f"the file is {encoding} but {_UNRECOGNISED}; for another message, {_NAME_THE_TYPE}"
+        )
+    if found.full_name not in _kinds.SELF_EVIDENT:
+        raise DecodeError(f"the file seems to be a {found.full_name}; to open it, {_NAME_THE_TYPE}")
+    return found
+
+
+def _refuse_other_type(found: Descriptor, wanted: Descriptor) -> None:
+    if found.full_name != wanted.full_name:
+        raise DecodeError(
+            f"the file is {_kinds.describe(found)}, not {_kinds.describe(wanted)}"
+        ) from None

@@ -1,0 +1,23 @@
+"""The shapes of tensors that hold values."""
+
+from __future__ import annotations
+
+from tfwire._errors import DecodeError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tfwire.tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
+
+__all__ = ["known_shape"]
+
+_MAX_RANK = 254  # TensorFlow's own limit
+
+
+def known_shape(shape: TensorShapeProto) -> tuple[int, ...]:
+    """The sizes of a shape, which must all be known. No sizes at all make a scalar."""
+    if len(shape.dim) > _MAX_RANK:
+        raise DecodeError(f"the shape has {len(shape.dim)} dimensions; the most is {_MAX_RANK}")
+    sizes = tuple([dim.size for dim in shape.dim])
+    if sizes and min(sizes) < 0:
+        raise DecodeError(f"the shape {list(sizes)} has an unknown size, so it holds no values")
+    return sizes

@@ -1,0 +1,227 @@
+"""Between `TensorProto` and NumPy arrays."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+
+from tfwire import _dtypes, varint
+from tfwire._backend import messages
+from tfwire._errors import DecodeError, EncodeError
+from tfwire._shapes import known_shape
+from tfwire.tensorflow.core.framework.tensor_pb2 import TensorProto
+
+__all__ = ["Array", "reshape", "split_strings", "string_lengths", "to_numpy", "to_tensor"]
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+# TensorFlow lists the values of these types one by one, however many there are.
+_ALWAYS_LISTED = {"bool", "uint16", "complex64", "complex128", "int4", "uint4", "int2", "uint2"}
+
+
+def to_numpy(tensor: TensorProto, *, max_expanded: int = _dtypes.MAX_EXPANDED) -> Array:
+    """The tensor's values, as `tf.make_ndarray` gives them.
+
+    An array over `tensor_content` is read-only and shares its memory. Strings are `bytes` in an
+    array of objects. A tensor may list fewer values than its shape holds, and the last one then
+    repeats; such a tensor is refused if the array would take more than `max_expanded` bytes.
+    """
+    if not hasattr(tensor, "tensor_content"):
+        raise TypeError(
+            f"expected a TensorProto, such as attr['value'].tensor, not {type(tensor).__name__}"
+        )
+    dtype = _dtypes.numpy_dtype(tensor.dtype)
+    shape = known_shape(tensor.tensor_shape)
+    count = math.prod(shape)
+    wanted = f"{count} {_dtypes.name(tensor.dtype)} values of shape {list(shape)}"
+
+    if content := _content(tensor):
+        if dtype.hasobject:
+            return reshape(split_strings(content, *string_lengths(content, count)), shape)
+        if len(content) != count * dtype.itemsize:
+            raise DecodeError(
+                f"tensor_content has {len(content)} bytes, but {wanted} need "
+                f"{count * dtype.itemsize}; the dtype or the shape is wrong",
+                path="tensor_content",
+            )
+        return reshape(np.frombuffer(content, dtype), shape)
+
+    field = _dtypes.typed_field(tensor.dtype)
+    values = _listed_values(tensor, field, dtype)
+    if len(values) > count:
+        raise DecodeError(f"{field} has {len(values)} values, more than the {wanted}", path=field)
+    if len(values) < count:
+        if count * dtype.itemsize > max_expanded:
+            raise DecodeError(
+                f"the tensor lists {len(values)} of its {wanted}, which would take "
+                f"{count * dtype.itemsize} bytes, above the limit of {max_expanded}; "
+                "pass a larger max_expanded if that is intended",
+                path="tensor_shape",
+            )
+        listed, values = values, np.zeros(count, dtype)
+        if len(listed):
+            values[: len(listed)] = listed
+            values[len(listed) :] = listed[-1:]
+        elif dtype.hasobject:
+            values.fill(b"")
+    return reshape(values, shape)
+
+
+def _content(tensor: Any) -> bytes | memoryview:
+    if type(tensor) is not TensorProto:  # another runtime's tensor serves too
+        return memoryview(tensor.tensor_content)
+    return messages.field_view(cast("Any", tensor), "tensor_content")
+
+
+def _listed_values(tensor: TensorProto, field: str, dtype: np.dtype[Any]) -> Array:
+    listed = getattr(tensor, field)
+    if dtype.hasobject:
+        return np.fromiter(listed, object, len(listed))
+    if field == "float8_val":
+        return np.frombuffer(bytearray(listed), dtype)
+    values: Array = np.asarray(listed)
+    if field == "half_val":
+        return values.astype(np.uint16).view(dtype)
+    if dtype.kind == "c":
+        if len(values) % 2:
+            raise DecodeError(f"{field} has {len(values)} numbers, which are not pairs", path=field)
+        return values.astype(np.finfo(dtype).dtype, copy=False).view(dtype)
+    return values.astype(dtype, copy=False)
+
+
+def reshape(values: Array, shape: tuple[int, ...]) -> Array:
+    """Gives the right number of values their shape, which may still be beyond NumPy."""
+    try:
+        return values.reshape(shape)
+    except ValueError as error:
+        raise DecodeError(f"NumPy cannot hold the shape {list(shape)}: {error}") from None
+
+
+def string_lengths(data: bytes | memoryview, count: int) -> tuple[Array, int]:
+    """The `count` varints that open a stored tensor of strings, and the position after them."""
+    last_bytes = np.flatnonzero(np.frombuffer(data[: 10 * count], np.uint8) < 0x80)
+    if len(last_bytes) < count:
+        raise DecodeError(f"{len(data)} bytes do not hold the lengths of {count} strings")
+    end = int(last_bytes[count - 1]) + 1 if count else 0
+    return varint.decode_array(bytes(data[:end]), np.uint64), end
+
+
+def split_strings(data: bytes | memoryview, lengths: Array, position: int) -> Array:
+    """The strings of those lengths that fill `data` from `position` on."""
+    sizes = lengths.tolist()
+    if sum(sizes) != len(data) - position:
+        raise DecodeError(
+            f"the lengths of the strings add up to {sum(sizes)} bytes, "
+            f"but {len(data) - position} are stored"
+        )
+    strings = np.empty(len(sizes), object)
+    for index, size in enumerate(sizes):
+        strings[index] = bytes(data[position : position + size])
+        position += size
+    return strings
+
+
+def to_tensor(array: object, dtype: object = None) -> TensorProto:
+    """An array, a scalar or nested lists as the tensor that `tf.make_tensor_proto` makes.
+
+    `dtype` is a NumPy dtype, a name such as "bfloat16" or "qint8", or a `DataType` number. Without
+    it an array keeps its type, and Python's floats and ints become float32 and, if they fit, int32.
+    """
+    number = None if dtype is None else _dtype_number(dtype)
+    if hasattr(array, "__array__") or isinstance(array, memoryview):
+        values = np.asarray(array)
+    else:
+        values = _from_python(array, number)
+    if number is None:
+        number = _dtype_number(values.dtype)
+
+    tensor = TensorProto(dtype=number)
+    tensor.tensor_shape.SetInParent()
+    for size in values.shape:
+        tensor.tensor_shape.dim.add(size=size)
+    if number == _dtypes.STRING:
+        tensor.string_val.extend([_string(item) for item in values.ravel().tolist()])
+        return tensor
+
+    target = _dtypes.numpy_dtype(number)
+    if values.size * target.itemsize >= 1 << 31:
+        raise EncodeError(
+            f"the array takes {values.size * target.itemsize} bytes and a TensorProto holds less "
+            "than 2 GiB; split the array"
+        )
+    values = values.astype(target[0] if target.names else target, copy=False)
+    field = _dtypes.typed_field(number)
+    if values.size > 1 and _dtypes.name(number) not in _ALWAYS_LISTED:
+        tensor.tensor_content = values.tobytes()
+    elif field == "float8_val":
+        tensor.float8_val = values.tobytes()
+    else:
+        getattr(tensor, field).extend(_values_to_list(values.ravel(), field))
+    return tensor
+
+
+def _dtype_number(dtype: Any) -> int:
+    given = getattr(dtype, "as_datatype_enum", dtype)  # a tf.DType
+    if isinstance(given, int):
+        name = _dtypes.name(_dtypes.base(given))
+    elif isinstance(given, str) and given in _dtypes.NUMBERS:
+        name = given
+    else:
+        found = np.dtype(given)
+        if found.kind in "OSTU":
+            return _dtypes.STRING
+        name = found.names[0] if found.names and len(found.names) == 1 else found.name
+    if name not in _dtypes.NUMBERS:
+        raise TypeError(f"TensorFlow has no type for {dtype!r}")
+    return _dtypes.NUMBERS[name]
+
+
+def _from_python(value: object, number: int | None) -> Array:
+    first = value
+    for _ in range(64):  # NumPy's highest rank; a list may hold itself
+        if isinstance(first, list | tuple) and first:
+            first = first[0]
+    if number == _dtypes.STRING or (number is None and isinstance(first, str | bytes)):
+        # NumPy's own string types would drop trailing zero bytes.
+        return np.array(value, object)
+    values = np.array(value)
+    if number is None:
+        if values.dtype.kind in "OSU":
+            raise TypeError("the values must be all strings, or all numbers of at most 64 bits")
+        if values.dtype == np.float64:
+            return values.astype(np.float32)
+        if values.dtype == np.int64 and (values == values.astype(np.int32)).all():
+            return values.astype(np.int32)
+        return values
+    name = _dtypes.name(number)
+    # Large and small ints together come out of NumPy as floats.
+    whole = values.dtype.kind in "biu" or all(
+        isinstance(item, int | np.integer) for item in np.array(value, object).flat
+    )
+    if "int" in name:
+        fits = whole
+    else:
+        kinds = "b" if name == "bool" else "biufcV" if "complex" in name else "biufV"
+        fits = values.dtype.kind in kinds or not values.size
+    if not fits:
+        raise TypeError(f"values of type {values.dtype.name} cannot be stored as {name}")
+    target = _dtypes.numpy_dtype(number)
+    return np.array(value, target[0] if target.names else target)
+
+
+def _string(item: object) -> bytes:
+    if isinstance(item, str):
+        return item.encode()
+    if isinstance(item, bytes):
+        return item
+    raise TypeError(f"a tensor of strings holds str and bytes, not {type(item).__name__}")
+
+
+def _values_to_list(values: Array, field: str) -> Array:
+    if field == "half_val":
+        return values.view(np.uint16)
+    if values.dtype.kind == "c":
+        return values.view(np.finfo(values.dtype).dtype)
+    return values.astype(np.int32) if field == "int_val" else values

@@ -1,0 +1,155 @@
+"""A checkpoint as a mapping: its index is read at once, its tensors on demand."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
+
+from tfwire import _dtypes
+from tfwire._errors import DecodeError, Error
+from tfwire._files import _foreign
+from tfwire._shapes import known_shape
+from tfwire.checkpoint._paths import find_prefix
+from tfwire.checkpoint._table import read_table
+from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto, BundleHeaderProto
+
+if TYPE_CHECKING:
+    from tfwire._tensors import Array
+    from tfwire.checkpoint._shards import Shards
+
+__all__ = ["OBJECT_GRAPH", "Checkpoint", "TensorInfo", "read"]
+
+OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
+
+_VARIABLE = "/.ATTRIBUTES/VARIABLE_VALUE"
+_VERSION = 1  # the newest version of the format
+
+
+class TensorInfo(NamedTuple):
+    """What the index says about a tensor."""
+
+    key: str
+    dtype: str
+    """TensorFlow's name for the type, such as `float32` or `string`."""
+    shape: tuple[int, ...]
+    size: int
+    """The bytes that it takes in the data files."""
+    checksum: int | None
+    """Its masked CRC-32C, or None if it is stored in partitions."""
+
+
+def read(path: str | os.PathLike[str], *, verify: bool = True) -> Checkpoint:
+    """Opens a checkpoint, reading only its index.
+
+    `path` is a prefix, an `.index`, `.data` or `.meta` file, a folder of checkpoints (the latest
+    is taken) or a SavedModel. Without `verify`, tensors are returned even if they are damaged.
+    """
+    return Checkpoint(find_prefix(os.fspath(path)), verify=verify)
+
+
+class Checkpoint(Mapping[str, "Array"]):
+    """A mapping from key to array, made by `read`. Each look-up reads a new array from the disk."""
+
+    __module__ = "tfwire.checkpoint"
+
+    prefix: str
+    """The start of the names of the checkpoint's files."""
+    shard_count: int
+    """How many data files it has."""
+
+    def __init__(self, prefix: str, *, verify: bool = True) -> None:
+        self.prefix = prefix
+        self._verify = verify
+        self._keys: dict[str, bytes] = {}
+        self._tensors: dict[str, TensorInfo] = {}
+        with open(f"{prefix}.index", "rb") as file:
+            data = file.read()
+        try:
+            self._read_index(data)
+        except DecodeError as error:
+            raise DecodeError(f"{prefix}.index: {error}", error.offset, error.path) from None
+
+    def _read_index(self, data: bytes) -> None:
+        if found := _foreign.failed_download(data):
+            raise DecodeError(f"the file is {found}")
+        self._table = read_table(data)
+        header = BundleHeaderProto.FromString(self._table.get(b"", b""))
+        if header.num_shards < 1:
+            raise DecodeError("the table has no checkpoint header")
+        if header.version.min_consumer > _VERSION:
+            raise DecodeError(
+                f"the checkpoint needs a reader of version {header.version.min_consumer}, "
+                f"and tfwire reads version {_VERSION}"
+            )
+        self.shard_count = header.num_shards
+        self._big_endian = header.endianness == BundleHeaderProto.BIG
+        for stored_key, value in self._table.items():
+            if stored_key[:1] in (b"", b"\0"):  # the header, or a partition
+                continue
+            key = stored_key.decode(errors="surrogateescape")
+            try:
+                entry = BundleEntryProto.FromString(value)
+                shape = known_shape(entry.shape)
+            except DecodeError as error:
+                raise DecodeError(f"tensor {key!r}: {error}", path=key) from None
+            if entry.slices:
+                size, checksum = math.prod(shape) * _dtypes.width(entry.dtype), None
+            else:
+                size, checksum = entry.size, entry.crc32c
+            self._keys[key] = stored_key
+            self._tensors[key] = TensorInfo(key, _dtypes.name(entry.dtype), shape, size, checksum)
+
+    @property
+    def tensors(self) -> Mapping[str, TensorInfo]:
+        """The dtype, shape and size under each key. It reads no data."""
+        return MappingProxyType(self._tensors)
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The variable's own name, such as `dense/kernel`, for each key.
+
+        An object-based checkpoint has keys such as `layer-0/kernel/.ATTRIBUTES/VARIABLE_VALUE`, and
+        keeps the names, which need not be unique, in a tensor. In any other, a key is its own name.
+        """
+        names = {key: key.removesuffix(_VARIABLE) for key in self}
+        info = self._tensors.get(OBJECT_GRAPH)
+        if info and (info.dtype, info.shape) == ("string", ()):
+            from tfwire.tensorflow.core.protobuf import trackable_object_graph_pb2
+
+            stored = self[OBJECT_GRAPH].item()
+            for node in trackable_object_graph_pb2.TrackableObjectGraph.FromString(stored).nodes:
+                for attribute in node.attributes:
+                    key = attribute.checkpoint_key
+                    if attribute.full_name and key in names and key.endswith(_VARIABLE):
+                        names[key] = attribute.full_name
+        return names
+
+    @cached_property
+    def _shards(self) -> Shards:
+        from tfwire.checkpoint._shards import Shards
+
+        return Shards(self.prefix, self.shard_count, self._big_endian, self._verify)
+
+    def __getitem__(self, key: str) -> Array:
+        stored_key = self._keys[key]
+        try:
+            return self._shards.read(self._table, stored_key)
+        except Error as error:
+            offset = getattr(error, "offset", None)
+            raise DecodeError(f"{self.prefix}: tensor {key!r}: {error}", offset, key) from None
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        return f"<Checkpoint {self.prefix!r} with {len(self)} tensors>"

@@ -1,0 +1,95 @@
+"""Writes named arrays as .npz or .safetensors."""
+
+from __future__ import annotations
+
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+import click
+import numpy as np
+
+from tfwire._atomic import AtomicFile
+from tfwire._files._folders import listing
+from tfwire._tensors import Array
+
+__all__ = ["export"]
+
+# The types from ml_dtypes that safetensors has; .npz has none of them.
+_SAFETENSORS_EXTRAS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+
+# An .npz is a zip archive, and a member of such a name could be unpacked outside its folder.
+_ESCAPES_FOLDER = re.compile(r"^/|^[A-Za-z]:|\\|(?:^|/)\.\./")
+
+
+def export(arrays: Iterable[tuple[str, Array]], path: str) -> list[str]:
+    """Writes the file that the suffix asks for, and returns remarks on what had to change."""
+    remarks: list[str] = []
+    if path.lower().endswith(".npz"):
+        _write_npz(_adapt(arrays, (), remarks), path)
+    elif path.lower().endswith(".safetensors"):
+        _write_safetensors(_adapt(arrays, _SAFETENSORS_EXTRAS, remarks), path)
+    else:
+        raise click.ClickException(f"{path}: the name must end in .npz or .safetensors")
+    return remarks
+
+
+def _adapt(
+    arrays: Iterable[tuple[str, Array]], extras: tuple[str, ...], remarks: list[str]
+) -> Iterator[tuple[str, Array]]:
+    widened: dict[str, None] = {}
+    renamed = []
+    used = {"__metadata__"}  # reserved in safetensors
+    for name, array in arrays:
+        dtype = array.dtype
+        if dtype.names:  # quantised
+            array = array.view(dtype[0])
+        elif dtype.type.__module__ == "ml_dtypes" and dtype.name not in extras:
+            array = array.astype(np.int8 if "int" in dtype.name else np.float32)
+            widened[f"{dtype.name} as {array.dtype.name}"] = None
+        label = name
+        if _ESCAPES_FOLDER.search(name) or not name.isprintable():
+            label = quote(name, safe="", errors="surrogateescape")
+        if label in used:
+            label = f"{label}~{len(used)}"
+        if label in used or len(label.encode()) > 65000:  # a zip's names end at 64 KiB
+            raise click.ClickException(f"the tensor {name[:80]!r} has no name that a file can hold")
+        if label != name:
+            renamed.append(f"{name} as {label}")
+        used.add(label)
+        yield label, array
+    if widened:
+        remarks.append(f"the format lacks some types, so it holds {', '.join(widened)}, exactly")
+    if renamed:
+        remarks.append(f"some names are not safe in a file, so it holds {listing(renamed)}")
+
+
+def _write_npz(arrays: Iterable[tuple[str, Array]], path: str) -> None:
+    # Unlike np.savez, this holds one array at a time and takes any name, even "file".
+    with AtomicFile(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def _write_safetensors(arrays: Iterable[tuple[str, Array]], path: str) -> None:
+    try:
+        import safetensors.numpy
+    except ImportError:
+        raise click.ClickException(
+            "writing .safetensors needs an extra: pip install 'tfwire[safetensors]'"
+        ) from None
+    tensors = dict(arrays)
+    for name, array in tensors.items():
+        if array.dtype == np.complex128:
+            raise click.ClickException(f"safetensors cannot hold {name!r}, a complex128; use .npz")
+    target = AtomicFile(path)
+    with target as file:
+        try:
+            if target.temporary == target.path:  # a pipe or a device, which save_file would replace
+                file.write(safetensors.numpy.save(tensors))
+            else:
+                safetensors.numpy.save_file(tensors, target.temporary)
+        except safetensors.SafetensorError as error:
+            raise click.ClickException(f"{path}: {error}") from None

@@ -1,0 +1,125 @@
+"""Opens whatever model a path names, and finds its weights."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+import tfwire
+from tfwire import _dtypes
+from tfwire._files._folders import model_file
+from tfwire._shapes import known_shape
+from tfwire.checkpoint._paths import companion, own_prefix
+from tfwire.graph._model import parts
+
+if TYPE_CHECKING:
+    from tfwire.checkpoint import Checkpoint
+
+__all__ = [
+    "Opened",
+    "Weight",
+    "constants",
+    "declared_variables",
+    "holds_checkpoint",
+    "lenient_option",
+    "open_model",
+    "totals",
+    "variables",
+]
+
+_VARIABLE_OPS = ("VarHandleOp", "Variable", "VariableV2")
+
+lenient_option = click.option(
+    "--allow-unknown-field", is_flag=True, help="Skip fields of text or JSON that the schema lacks."
+)
+
+
+class Opened(NamedTuple):
+    """A message, the checkpoint that goes with it, or both."""
+
+    message: Any
+    checkpoint: Checkpoint | None
+
+
+class Weight(NamedTuple):
+    """A tensor of a checkpoint or a graph, without its values."""
+
+    key: str
+    dtype: str
+    shape: tuple[int, ...]
+    size: int
+
+    @property
+    def numeric(self) -> bool:
+        return _dtypes.width(_dtypes.NUMBERS.get(self.dtype, 0)) > 0
+
+
+def open_model(path: str, *, allow_unknown_field: bool) -> Opened:
+    """Opens a file, a SavedModel's folder, or a checkpoint by any of its names."""
+
+    if own_prefix(path) or holds_checkpoint(path):
+        return Opened(None, tfwire.checkpoint.read(path))
+    message = tfwire.load(path, allow_unknown_field=allow_unknown_field)
+    prefix = companion(path)
+    return Opened(message, tfwire.checkpoint.read(prefix) if prefix else None)
+
+
+def holds_checkpoint(path: str) -> bool:
+    """Whether the path is a folder of checkpoints."""
+    if not os.path.isdir(path) or model_file(path):
+        return False
+    return any(name.endswith(".index") for name in os.listdir(path))
+
+
+def variables(checkpoint: Checkpoint) -> list[Weight]:
+    """The tensors of a checkpoint."""
+    return [Weight(*info[:4]) for info in checkpoint.tensors.values()]
+
+
+def declared_variables(model: Any) -> list[Weight]:
+    """The variables of known shape that a model's graphs declare."""
+    found = {}
+    for _, graph in parts(model):
+        for node in graph.node:
+            if node.op in _VARIABLE_OPS and "shape" in node.attr and "dtype" in node.attr:
+                with contextlib.suppress(tfwire.DecodeError):
+                    shape = known_shape(node.attr["shape"].shape)
+                    found[node.name] = _weight(node.name, node.attr["dtype"].type, shape)
+    return list(found.values())
+
+
+def _weight(key: str, dtype: int, shape: tuple[int, ...]) -> Weight:
+    dtype = _dtypes.base(dtype)
+    return Weight(key, _dtypes.name(dtype), shape, math.prod(shape) * _dtypes.width(dtype))
+
+
+def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
+    """The constants of a model. With several meta graphs, each key starts with its graph's tags."""
+    graphs = parts(model)
+    for meta, graph in graphs:
+        scope = ",".join(meta.meta_info_def.tags) + "/" if meta and len(graphs) > 1 else ""
+        for name, tensor in tfwire.graph.constants(graph, functions=True).items():
+            try:
+                shape = known_shape(tensor.tensor_shape)
+            except tfwire.DecodeError as error:
+                raise tfwire.DecodeError(f"constant {name!r}: {error}") from None
+            weight = _weight(scope + name, tensor.dtype, shape)
+            if tensor.dtype == _dtypes.STRING:
+                size = len(tensor.tensor_content) or sum(map(len, tensor.string_val))
+                weight = weight._replace(size=size)
+            yield weight, tensor
+
+
+def totals(weights: Iterable[Weight]) -> dict[str, int]:
+    """How many numeric tensors there are, with their elements and bytes."""
+    numeric = [weight for weight in weights if weight.numeric]
+    return {
+        "count": sum(math.prod(weight.shape) for weight in numeric),
+        "bytes": sum(weight.size for weight in numeric),
+        "tensors": len(numeric),
+    }

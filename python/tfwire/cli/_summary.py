@@ -1,0 +1,119 @@
+"""What `tfwire show` says about a model, as plain data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import tfwire
+from tfwire import _dtypes
+from tfwire.cli._inputs import Opened, constants, declared_variables, totals, variables
+from tfwire.graph._model import parts
+from tfwire.graph._read import dims
+
+if TYPE_CHECKING:
+    from tfwire.checkpoint import Checkpoint
+    from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
+
+__all__ = ["summarise"]
+
+_INTERNAL_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
+
+
+def summarise(opened: Opened) -> dict[str, Any]:
+    """The document that `--json` prints."""
+    message, checkpoint = opened
+    if message is None and checkpoint is not None:
+        return {
+            "kind": "Checkpoint",
+            "prefix": checkpoint.prefix,
+            "shards": checkpoint.shard_count,
+            "dtypes": _tally(info.dtype for info in checkpoint.tensors.values()),
+            "parameters": {"source": "checkpoint", **totals(variables(checkpoint))},
+        }
+    kind = message.DESCRIPTOR.name
+    if kind == "OpList":
+        deprecated = sum(op.HasField("deprecation") for op in message.op)
+        return {"kind": kind, "ops": len(message.op), "deprecated": deprecated}
+    if kind == "CheckpointState":
+        listed = list(message.all_model_checkpoint_paths)
+        return {"kind": kind, "latest": message.model_checkpoint_path, "checkpoints": listed}
+    return {
+        "kind": kind,
+        "parameters": _parameters(message, checkpoint),
+        "graphs": [_graph(meta, graph) for meta, graph in parts(message)],
+    }
+
+
+def _parameters(model: Any, checkpoint: Checkpoint | None) -> dict[str, Any]:
+    if checkpoint and (found := totals(variables(checkpoint)))["tensors"]:
+        return {"source": "checkpoint", **found}
+    if weights := declared_variables(model):
+        return {"source": "declarations", **totals(weights)}
+    return {"source": "constants", **totals(weight for weight, _ in constants(model))}
+
+
+def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str, Any]:
+    signatures = {
+        key: {
+            "method": signature.method_name,
+            "inputs": {name: _tensor(info) for name, info in sorted(signature.inputs.items())},
+            "outputs": {name: _tensor(info) for name, info in sorted(signature.outputs.items())},
+        }
+        for key, signature in sorted(meta.signature_def.items() if meta else ())
+        if key not in _INTERNAL_SIGNATURES
+    }
+    ops = _tally(node.op for _, node in tfwire.graph.walk(graph))
+    summary: dict[str, Any] = {
+        "tags": list(meta.meta_info_def.tags) if meta else [],
+        "tensorflow_version": (meta and meta.meta_info_def.tensorflow_version) or None,
+        "graph_version": graph.versions.producer,
+        "nodes": len(graph.node),
+        "functions": len(graph.library.function),
+        "function_nodes": sum(ops.values()) - len(graph.node),
+        "signatures": signatures,
+    }
+    if not signatures:
+        summary["inputs"] = {
+            name: {"dtype": _dtypes.name(dtype), "shape": shape, "optional": optional}
+            for name, dtype, shape, optional in tfwire.graph.inputs(graph)
+        }
+        summary["outputs"] = tfwire.graph.outputs(graph)
+    return summary | {"ops": ops}
+
+
+def _tensor(info: TensorInfo) -> dict[str, Any]:
+    dtype = info.dtype
+    shape = dims(info.tensor_shape) if info.HasField("tensor_shape") else None
+    described: dict[str, Any]
+    if info.HasField("coo_sparse"):
+        sparse = info.coo_sparse
+        names = [
+            sparse.indices_tensor_name,
+            sparse.values_tensor_name,
+            sparse.dense_shape_tensor_name,
+        ]
+        described = {"composite": "SparseTensor", "components": names}
+    elif info.HasField("composite_tensor"):
+        spec, components = info.composite_tensor.type_spec, info.composite_tensor.components
+        described = {
+            "composite": spec.type_spec_class_name.removesuffix("Spec") or _spec_name(spec),
+            "components": [component.name for component in components],
+        }
+        # The spec of a ragged or sparse tensor starts with the shape and dtype of the whole.
+        state = spec.type_state.tuple_value.values
+        if len(state) > 1 and state[0].HasField("tensor_shape_value"):
+            shape, dtype = dims(state[0].tensor_shape_value), state[1].tensor_dtype_value or dtype
+    else:
+        described = {"tensor": info.name}
+    return {"dtype": _dtypes.name(dtype), "shape": shape, **described}
+
+
+def _spec_name(spec: Any) -> str:
+    value = spec.TypeSpecClass.DESCRIPTOR.values_by_number.get(spec.type_spec_class)
+    return value.name.removesuffix("_SPEC").title().replace("_", "") if value else "Unknown"
+
+
+def _tally(names: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))

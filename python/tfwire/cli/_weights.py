@@ -1,0 +1,186 @@
+"""`tfwire weights`: lists and exports the tensors of a checkpoint or a graph."""
+
+from __future__ import annotations
+
+import fnmatch
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
+
+import tfwire
+from tfwire import _dtypes
+from tfwire._files._folders import listing
+from tfwire.cli import _inputs
+from tfwire.cli import _output as out
+from tfwire.cli._inputs import Weight
+from tfwire.cli._progress import progress
+
+if TYPE_CHECKING:
+    from tfwire._tensors import Array
+
+__all__ = ["command"]
+
+
+class _Source(NamedTuple):
+    weights: list[Weight]
+    names: dict[str, str]
+    read: Callable[[str], Array]
+
+
+@click.command()
+@click.argument("path")
+@click.option("-o", "--output", metavar="FILE", help="Export to this .npz or .safetensors file.")
+@click.option(
+    "--match",
+    "patterns",
+    metavar="GLOB",
+    multiple=True,
+    help="Keep tensors whose key or name matches, such as '*kernel*'. May be repeated.",
+)
+@click.option("--constants", is_flag=True, help="Take a graph's constants, not its variables.")
+@click.option("--own-names", is_flag=True, help="Export under the variables' names, not the keys.")
+@click.option(
+    "--max-expanded",
+    type=click.IntRange(0),
+    metavar="BYTES",
+    default=_dtypes.MAX_EXPANDED,
+    show_default=True,
+    help="How much an export may grow from constants that repeat a value.",
+)
+@_inputs.lenient_option
+@out.json_option
+def command(
+    path: str,
+    output: str | None,
+    patterns: tuple[str, ...],
+    constants: bool,
+    own_names: bool,
+    max_expanded: int,
+    allow_unknown_field: bool,
+    as_json: bool,
+) -> None:
+    """List or export the weights of a model.
+
+    PATH is a checkpoint, a SavedModel or a frozen graph.
+    """
+    with progress(f"Reading {path}"):
+        opened = _inputs.open_model(path, allow_unknown_field=allow_unknown_field)
+        source = _choose(path, opened, constants, max_expanded)
+    weights = [
+        weight
+        for weight in source.weights
+        if not patterns or _matches(weight.key, source.names[weight.key], patterns)
+    ]
+    if patterns and not weights:
+        raise click.ClickException(f"{path}: no tensor matches {' or '.join(patterns)}")
+    if output:
+        weights = _export(weights, source, output, own_names)
+    if as_json:
+        listed = [
+            {"key": key, "name": source.names[key], "dtype": dtype, "shape": shape, "bytes": size}
+            for key, dtype, shape, size in weights
+        ]
+        out.print_json({"tensors": listed, "parameters": _inputs.totals(weights)})
+        return
+    if not output:
+        _print_table(weights, source.names)
+    found = _inputs.totals(weights)
+    out.line(
+        f"{out.count(found['count'], 'parameter')} ({out.size(found['bytes'])}) in "
+        + out.count(found["tensors"], "numeric tensor")
+        + (f", written to {output}" if output else "")
+    )
+
+
+def _matches(key: str, name: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatch.fnmatchcase(text, pattern) for text in (key, name) for pattern in patterns)
+
+
+def _choose(path: str, opened: _inputs.Opened, constants: bool, max_expanded: int) -> _Source:
+    message, checkpoint = opened
+    kind = "checkpoint" if message is None else message.DESCRIPTOR.name
+    has_graph = kind in ("SavedModel", "MetaGraphDef", "GraphDef")
+    if kind == "OpList" or (constants and not has_graph):
+        raise click.ClickException(f"{path}: the {kind} holds no graph, and so no constants")
+    if kind == "CheckpointState":
+        checkpoint = tfwire.checkpoint.read(path)
+    if checkpoint is not None and not constants:
+        weights = _inputs.variables(checkpoint)
+        if not has_graph or any(weight.numeric for weight in weights):
+            try:
+                names = checkpoint.names
+            except tfwire.DecodeError as error:
+                warnings.warn(f"the variables' own names cannot be read: {error}", stacklevel=1)
+                names = {key: key for key in checkpoint}
+            return _Source(weights, names, checkpoint.__getitem__)
+    if not constants and _inputs.declared_variables(message):
+        raise click.ClickException(
+            f"{path}: the graph has variables, but their checkpoint is not beside it; "
+            "name the checkpoint, or pass --constants for the graph's constants"
+        )
+    return _constants(path, message, max_expanded)
+
+
+def _constants(path: str, model: object, max_expanded: int) -> _Source:
+    found = {weight.key: (weight, tensor) for weight, tensor in _inputs.constants(model)}
+    expanded = 0
+
+    def read(key: str) -> Array:
+        nonlocal expanded
+        weight, tensor = found[key]
+        # A listed value takes at least a byte, and at most 16 as an element.
+        if weight.size > 16 * tensor.ByteSize():
+            expanded += weight.size
+            if expanded > max_expanded:
+                raise tfwire.DecodeError(
+                    f"{path}: with {key!r}, constants that repeat a value expand to {expanded} "
+                    f"bytes, above the limit of {max_expanded}; raise it with --max-expanded"
+                )
+        try:
+            return tfwire.to_numpy(tensor, max_expanded=weight.size)
+        except tfwire.Error as error:
+            raise tfwire.DecodeError(f"{path}: constant {key!r}: {error}") from None
+
+    return _Source([weight for weight, _ in found.values()], {key: key for key in found}, read)
+
+
+def _print_table(weights: list[Weight], names: dict[str, str]) -> None:
+    rows = [
+        (names[key], dtype, out.shape(shape), out.size(size), key)
+        for key, dtype, shape, size in weights
+    ]
+    kept = 5 if any(row[0] != row[-1] for row in rows) else 4
+    columns = ["name", "dtype", "shape", "size", "key"]
+    out.table(columns[:kept], [row[:kept] for row in rows], right=["size"])
+    out.line()
+
+
+def _export(weights: list[Weight], source: _Source, output: str, own_names: bool) -> list[Weight]:
+    from tfwire.checkpoint._reader import OBJECT_GRAPH
+    from tfwire.cli._export import export
+
+    numeric = [weight for weight in weights if weight.numeric]
+    labels = [source.names[weight.key] if own_names else weight.key for weight in numeric]
+    if shared := [label for label, uses in Counter(labels).items() if uses > 1]:
+        raise click.ClickException(
+            f"several variables have the same name ({listing(shared)}); leave out --own-names"
+        )
+    if not numeric:
+        raise click.ClickException("there is no numeric tensor to export")
+
+    with progress(f"Writing {output}", sum(weight.size for weight in numeric)) as advance:
+
+        def arrays() -> Iterator[tuple[str, Array]]:
+            for label, weight in zip(labels, numeric, strict=True):
+                yield label, source.read(weight.key)
+                advance(weight.size)
+
+        remarks = export(arrays(), output)
+    if left_out := [w.key for w in weights if not w.numeric and w.key != OBJECT_GRAPH]:
+        remarks.append(f"left out tensors that are not numeric: {listing(left_out)}")
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=1)
+    return numeric
