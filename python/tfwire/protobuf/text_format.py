@@ -1,0 +1,337 @@
+"""Text format (.pbtxt), with the functions and options of `google.protobuf.text_format`.
+
+text = text_format.MessageToString(graph)
+graph = text_format.Parse(text, GraphDef())
+"""
+
+from __future__ import annotations
+
+from tfwire._backend import messages as _messages
+from tfwire._backend import text as _text
+from tfwire.protobuf import descriptor_pool as _pools
+from tfwire.protobuf._text_errors import Error, ParseError
+from tfwire.protobuf._text_errors import explain as _explain
+from tfwire.protobuf.message import Message
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any, TypeAlias, TypeVar
+
+    from _typeshed import SupportsWrite
+
+    from tfwire.protobuf.descriptor import FieldDescriptor
+    from tfwire.protobuf.descriptor_pool import DescriptorPool
+
+    _M = TypeVar("_M", bound=Message)
+    _Formatter: TypeAlias = Callable[[Any, int, bool], str | None]
+
+__all__ = [
+    "Error",
+    "Merge",
+    "MergeLines",
+    "MessageToBytes",
+    "MessageToString",
+    "Parse",
+    "ParseError",
+    "ParseLines",
+    "PrintField",
+    "PrintFieldValue",
+    "PrintMessage",
+]
+
+_MAX_DEPTH = 100  # levels below the root, as in binary
+
+
+def MessageToString(
+    message: Message,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    pointy_brackets: bool = False,
+    use_index_order: bool = False,
+    use_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    indent: int = 0,
+    message_formatter: _Formatter | None = None,
+    print_unknown_fields: bool = False,
+    force_colon: bool = False,
+) -> str:
+    """The message as text. Maps are sorted by key, so equal messages give equal text.
+
+    Args:
+        as_utf8: Leave the characters beyond ASCII in string fields unescaped.
+        as_one_line: Part the fields with spaces.
+        use_short_repeated_primitives: Write repeated numbers as `name: [1, 2]`.
+        pointy_brackets: Write `<` and `>` around messages.
+        use_index_order: Order the fields as the schema declares them, not by number.
+        use_field_number: Write numbers in place of names.
+        descriptor_pool: Where to look for the type inside an Any, if not in the default pool.
+        indent: How many spaces start each line.
+        message_formatter: Called with each message, the indent and `as_one_line`. A result other
+            than None is written in place of the message's fields.
+        print_unknown_fields: Write unknown fields by number. Such text does not parse back.
+        force_colon: Write a colon before messages too.
+
+    `use_index_order`, `message_formatter` and `print_unknown_fields` print in Python on either
+    back end, which is much slower than in Rust.
+    """
+    text = _print(
+        message,
+        descriptor_pool,
+        use_index_order,
+        message_formatter,
+        print_unknown_fields,
+        indent=indent,
+        as_utf8=bool(as_utf8),
+        as_one_line=bool(as_one_line),
+        use_short_repeated_primitives=bool(use_short_repeated_primitives),
+        pointy_brackets=bool(pointy_brackets),
+        use_field_number=bool(use_field_number),
+        force_colon=bool(force_colon),
+    )
+    return text.rstrip() if as_one_line else text
+
+
+def MessageToBytes(message: Message, **kwargs: Any) -> bytes:
+    """`MessageToString`, in UTF-8."""
+    return MessageToString(message, **kwargs).encode()
+
+
+def PrintMessage(
+    message: Message,
+    out: SupportsWrite[str],
+    indent: int = 0,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    pointy_brackets: bool = False,
+    use_index_order: bool = False,
+    use_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    message_formatter: _Formatter | None = None,
+    print_unknown_fields: bool = False,
+    force_colon: bool = False,
+) -> None:
+    """Writes the message to `out`. The options are those of `MessageToString`."""
+    text = _print(
+        message,
+        descriptor_pool,
+        use_index_order,
+        message_formatter,
+        print_unknown_fields,
+        indent=indent,
+        as_utf8=bool(as_utf8),
+        as_one_line=bool(as_one_line),
+        use_short_repeated_primitives=bool(use_short_repeated_primitives),
+        pointy_brackets=bool(pointy_brackets),
+        use_field_number=bool(use_field_number),
+        force_colon=bool(force_colon),
+    )
+    out.write(text)
+
+
+def PrintField(
+    field: FieldDescriptor,
+    value: Any,
+    out: SupportsWrite[str],
+    indent: int = 0,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    pointy_brackets: bool = False,
+    use_index_order: bool = False,
+    message_formatter: _Formatter | None = None,
+    print_unknown_fields: bool = False,
+    force_colon: bool = False,
+) -> None:
+    """Writes a field's name and `value`, which for a repeated field is one item."""
+    _print_part("field", **locals())
+
+
+def PrintFieldValue(
+    field: FieldDescriptor,
+    value: Any,
+    out: SupportsWrite[str],
+    indent: int = 0,
+    as_utf8: bool = True,
+    as_one_line: bool = False,
+    use_short_repeated_primitives: bool = False,
+    pointy_brackets: bool = False,
+    use_index_order: bool = False,
+    message_formatter: _Formatter | None = None,
+    print_unknown_fields: bool = False,
+    force_colon: bool = False,
+) -> None:
+    """Writes `value` as `PrintField` does, without the name and the end of the line."""
+    _print_part("value", **locals())
+
+
+def Parse(
+    text: str | bytes,
+    message: _M,
+    allow_unknown_extension: bool = False,
+    allow_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    allow_unknown_field: bool = False,
+    max_recursion_depth: int | None = None,
+) -> _M:
+    """Adds the fields in `text` to `message`, and returns it.
+
+    The message is not cleared first. A singular field that is already set, in the message or
+    earlier in the text, is an error. After a ParseError the message is as it was.
+
+    Args:
+        text: A string, or its UTF-8.
+        allow_unknown_extension: Skip the extensions that the pool lacks.
+        allow_field_number: Accept numbers in place of names.
+        descriptor_pool: Where to look for the type inside an Any, if not in the default pool.
+        allow_unknown_field: Skip the fields that the schema lacks, misspelt ones included.
+        max_recursion_depth: How many levels of messages to accept, the root included.
+            None accepts 100 below the root, as binary parsing does.
+    """
+    return _read(False, **locals())
+
+
+def Merge(
+    text: str | bytes,
+    message: _M,
+    allow_unknown_extension: bool = False,
+    allow_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    allow_unknown_field: bool = False,
+    max_recursion_depth: int | None = None,
+) -> _M:
+    """Like `Parse`, but a singular field may be set again: scalars replace and messages merge."""
+    return _read(True, **locals())
+
+
+def ParseLines(
+    lines: Iterable[str | bytes],
+    message: _M,
+    allow_unknown_extension: bool = False,
+    allow_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    allow_unknown_field: bool = False,
+    max_recursion_depth: int | None = None,
+) -> _M:
+    """`Parse` for an open file, or any other lines."""
+    return _read_lines(False, **locals())
+
+
+def MergeLines(
+    lines: Iterable[str | bytes],
+    message: _M,
+    allow_unknown_extension: bool = False,
+    allow_field_number: bool = False,
+    descriptor_pool: DescriptorPool | None = None,
+    allow_unknown_field: bool = False,
+    max_recursion_depth: int | None = None,
+) -> _M:
+    """`Merge` for an open file, or any other lines."""
+    return _read_lines(True, **locals())
+
+
+def _message_repr(message: Message) -> str:
+    """`str(message)`. As in upb, it differs from `MessageToString` in floats, maps and Any."""
+    return _text.to_repr(message)
+
+
+def _require_message(message: object) -> None:
+    if not isinstance(message, Message):
+        raise TypeError(f"expected a message of tfwire, not {type(message)}")
+
+
+def _resolver(pool: DescriptorPool | None) -> Callable[[str], Any]:
+    def resolve(full_name: str) -> Any:
+        try:
+            return (pool or _pools.Default()).FindMessageTypeByName(full_name)._concrete_class
+        except KeyError:
+            return None
+
+    return resolve
+
+
+def _print(
+    message: Message,
+    pool: DescriptorPool | None,
+    index_order: bool,
+    formatter: _Formatter | None,
+    unknown: bool,
+    indent: int,
+    **layout: Any,
+) -> str:
+    _require_message(message)
+    if indent >= 0 and not (index_order or formatter or unknown):
+        return _text.to_text(message, _resolver(pool), indent=indent, **layout)
+    from io import StringIO
+
+    from tfwire._shared.nesting import run
+    from tfwire._shared.text_printer import Printer
+
+    out = StringIO()
+    layout.update(use_index_order=index_order, print_unknown_fields=unknown, indent=indent)
+    printer = Printer(_messages, out.write, _resolver(pool), message_formatter=formatter, **layout)
+    run(printer.message(message))
+    return out.getvalue()
+
+
+def _print_part(
+    part: str, field: FieldDescriptor, value: Any, out: SupportsWrite[str], **options: Any
+) -> None:
+    from tfwire._shared.nesting import run
+    from tfwire._shared.text_printer import Printer
+
+    run(getattr(Printer(_messages, out.write, _resolver(None), **options), part)(field, value))
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    # A lone surrogate becomes bad UTF-8, which is then reported with its place.
+    return text.encode(errors="surrogatepass") if isinstance(text, str) else text
+
+
+def _read_lines(merge: bool, lines: Iterable[str | bytes], message: _M, **options: Any) -> _M:
+    text = bytearray()
+    for line in lines:
+        text += _as_bytes(line).removesuffix(b"\n") + b"\n"
+    return _read(merge, bytes(text), message, **options)
+
+
+def _read(
+    merge: bool,
+    text: str | bytes,
+    message: _M,
+    descriptor_pool: DescriptorPool | None,
+    max_recursion_depth: int | None,
+    **allowed: Any,
+) -> _M:
+    _require_message(message)
+    if not (isinstance(text, str) and text.isascii()):
+        try:
+            text = str(_as_bytes(text), "utf-8-sig")
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode()
+            raise _explain(before, "encoding", len(before)) from None
+    if max_recursion_depth is None:
+        max_depth = _MAX_DEPTH
+    elif max_recursion_depth < 1:
+        raise ParseError("Message too deep: max_recursion_depth counts the root, so is at least 1.")
+    else:
+        max_depth = min(max_recursion_depth - 1, len(text))
+    try:
+        data = _text.to_wire(
+            text,
+            type(message),
+            [field.number for field, _ in Message.ListFields(message)],
+            _resolver(descriptor_pool),
+            merge=merge,
+            max_depth=max_depth,
+            **{name: bool(value) for name, value in allowed.items()},
+        )
+    except _text.Fault as fault:
+        raise _explain(text, *fault.args) from None
+    # Merging even nothing would make an unset child present.
+    if data or text.strip():
+        # The depth is checked already, and the wire can take two levels for one of the text.
+        Message.MergeFromString(message, data, max_depth=2 * max_depth + 1)
+    return message
