@@ -123,6 +123,10 @@ def make_classes(file: FileDescriptor) -> None:
     """Makes the classes of `file`. Those of the files that it refers to must exist."""
     for enum in file._enums:
         enum._table = messages.define_enum(enum.full_name, enum._numbers, enum.is_closed)
+        if enum._json_names:
+            from tfwire._backend import json
+
+            json.set_enum_names(enum._table, enum._json_names)
     batch = {message: index for index, message in enumerate(file._messages)}
     skip = len(file.package) + 1 if file.package else 0
     records: list[MessageRecord] = [

@@ -89,6 +89,13 @@ def _values(data: bytes) -> "dict[int, Any]":
     return values
 
 
+def _json_value_name(options: bytes) -> str | None:
+    """The option `(pb.enumvalue.json).string` of an enum value."""
+    option = _values(options).get(998)
+    name = _values(option).get(1) if isinstance(option, bytes) else None
+    return name.decode() if isinstance(name, bytes) else None
+
+
 def _lists(data: bytes) -> "dict[int, list[Any]]":
     lists: dict[int, list[Any]] = {}
     for number, _, value in _scan(data):
@@ -237,9 +244,12 @@ class FileReader:
         if 3 in parts:
             features = _refine(features, _values(parts[3][0]).get(7))
         enum.is_closed = features[_ENUM_TYPE] == _CLOSED
-        enum._numbers = [
-            (values[1].decode(), _int32(values.get(2, 0))) for values in map(_values, parts[2])
-        ]
+        enum._numbers, enum._json_names = [], {}
+        for values in map(_values, parts[2]):
+            name = values[1].decode()
+            enum._numbers.append((name, _int32(values.get(2, 0))))
+            if 3 in values and (custom := _json_value_name(values[3])) is not None:
+                enum._json_names[name] = custom
         self._declare(enum.full_name, enum)
         self.file._enums.append(enum)
         return enum

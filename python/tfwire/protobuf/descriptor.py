@@ -343,6 +343,7 @@ class EnumDescriptor(_Base):
     is_closed: bool
     _index: int
     _numbers: list[tuple[str, int]]
+    _json_names: dict[str, str]  # by name, for the values that have another name in JSON
     _table: "Any"  # the back end's
 
     @_lazy

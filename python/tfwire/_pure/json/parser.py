@@ -9,8 +9,10 @@ from tfwire._pure.json.scalars import map_key, read_scalar
 from tfwire._pure.json.scanner import Scanner
 from tfwire._pure.json.schema import Resolve, is_map, is_null_value, special_form
 from tfwire._pure.messages import Message, get_extension, set_extension
+from tfwire._records import MESSAGE_SET
 from tfwire._shared import json_strings
 from tfwire._shared.json_fault import Fault, Step
+from tfwire._shared.nesting import Steps, run
 
 __all__ = ["parse"]
 
@@ -30,7 +32,7 @@ def parse(
     parser = _Parser(Scanner(text), resolve, ignore_unknown, max_depth)
     message = cls()
     try:
-        parser.message(message, 1, () if track else None)
+        run(parser.message(message, 1, () if track else None))
     except Fault as fault:
         fault.steps = parser.steps[::-1]
         raise
@@ -39,15 +41,16 @@ def parse(
     return Message.SerializePartialToString(message), parser.replaced
 
 
-def _find_field(descriptor: Any, key: str) -> Any:
+def _find_extension(descriptor: Any, key: str) -> Any:
     if not (key.startswith("[") and key.endswith("]")):
         return None
-    for extension in descriptor.file.pool.FindAllExtensions(descriptor):
-        names = [extension.full_name]
-        if descriptor.GetOptions().message_set_wire_format:
-            names.append(extension.message_type.full_name)
-        if key[1:-1] in names or key[1:-1].rpartition(".")[0] in names:
-            return extension
+    # Old printers ended the name of a MessageSet's item with `.messageSetExtension`.
+    for name in (key[1:-1], key[1:-1].rpartition(".")[0]):
+        for extension in descriptor.file.pool.FindAllExtensions(descriptor):
+            scope = extension.extension_scope
+            is_item = descriptor._flags & MESSAGE_SET and scope is extension.message_type
+            if name == extension.full_name or (is_item and name == scope.full_name):
+                return extension
     return None
 
 
@@ -82,22 +85,22 @@ class _Parser:
         if path is not None:
             self.replaced.append((*path, number))
 
-    def message(self, message: Any, depth: int, path: Path | None = None) -> None:
+    def message(self, message: Any, depth: int, path: Path | None = None) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         if depth > self.max_depth:
             raise Fault("depth", start)
         Message.SetInParent(message)
-        form = special_form(message.DESCRIPTOR)
+        form = special_form(type(message).DESCRIPTOR)
         if form is None:
-            return self.fields(message, depth, path)
+            return (yield self.fields(message, depth, path))
         if form == "Any":
-            return self.any(message, depth, path)
+            return (yield self.any(message, depth, path))
         self.replace(path, 0)
-        first = message.DESCRIPTOR.fields_by_number[1]
+        first = type(message).DESCRIPTOR.fields_by_number[1]
         if form in ("Wrapper", "Struct", "ListValue"):
-            self.field(message, first, depth, None)
+            yield self.field(message, first, depth, None)
         elif form == "Value":
-            self.value(message, depth)
+            yield self.value(message, depth)
         else:
             try:
                 text = scanner.string(form)
@@ -122,21 +125,21 @@ class _Parser:
                 typed = True
                 self.scanner.string("string")
 
-    def unknown(self, descriptor: Any, start: int) -> None:
+    def unknown(self, descriptor: Any, start: int) -> Steps:
         if not self.ignore_unknown:
             raise Fault("field", start, descriptor.full_name)
-        self.scanner.skip(self.max_brackets)
+        yield self.scanner.skip(self.max_brackets)
 
-    def fields(self, message: Any, depth: int, path: Path | None, in_any: bool = False) -> None:
-        descriptor = message.DESCRIPTOR
+    def fields(self, message: Any, depth: int, path: Path | None, in_any: bool = False) -> Steps:
+        descriptor = type(message).DESCRIPTOR
         if descriptor not in self.names:
             in_json = {field.json_name: field for field in descriptor.fields}
             self.names[descriptor] = {**descriptor.fields_by_name, **in_json}
         seen = set()
         for key, start in self.members(in_any):
-            field = self.names[descriptor].get(key) or _find_field(descriptor, key)
+            field = self.names[descriptor].get(key) or _find_extension(descriptor, key)
             if field is None:
-                self.unknown(descriptor, start)
+                yield self.unknown(descriptor, start)
                 continue
             if field in seen:
                 raise Fault("duplicate", start)
@@ -149,9 +152,9 @@ class _Parser:
                     raise Fault("oneof", start, oneof.name)
                 seen.add(oneof)
             with self.inside(f"[{field.full_name}]" if field.is_extension else field.name):
-                self.field(message, field, depth, path)
+                yield self.field(message, field, depth, path)
 
-    def field(self, message: Any, field: Any, depth: int, path: Path | None) -> None:
+    def field(self, message: Any, field: Any, depth: int, path: Path | None) -> Steps:
         if not field.is_repeated and not field.message_type:
             value = read_scalar(self.scanner, field, self.ignore_unknown)
             if value is None:
@@ -163,18 +166,20 @@ class _Parser:
             return self.replace(path, field.number)
         held = get_extension(message, field) if field.is_extension else getattr(message, field.name)
         if not field.is_repeated:
-            return self.message(held, depth + 1, None if path is None else (*path, field.number))
+            return (
+                yield self.message(held, depth + 1, None if path is None else (*path, field.number))
+            )
         self.replace(path, field.number)
         if is_map(field):
-            return self.map(held, field.message_type.fields_by_number, depth)
+            return (yield self.map(held, field.message_type.fields_by_number, depth))
         for index in self.scanner.elements():
             with self.inside(index):
                 if field.message_type:
-                    self.message(held.add(), depth + 1)
+                    yield self.message(held.add(), depth + 1)
                 elif (value := read_scalar(self.scanner, field, self.ignore_unknown)) is not None:
                     held.append(value)
 
-    def map(self, entries: Any, fields: Any, depth: int) -> None:
+    def map(self, entries: Any, fields: Any, depth: int) -> Steps:
         seen = set()
         for text, start in self.scanner.members():
             key = map_key(text, fields[1], start)
@@ -183,18 +188,18 @@ class _Parser:
             seen.add(key)
             with self.inside((text,)):
                 if fields[2].message_type:
-                    self.message(entries[key], depth + 1)
+                    yield self.message(entries[key], depth + 1)
                     continue
                 value = read_scalar(self.scanner, fields[2], self.ignore_unknown)
                 if value is not None:
                     entries[key] = value
 
-    def value(self, message: Any, depth: int) -> None:
+    def value(self, message: Any, depth: int) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         if scanner.peek() == "{":
-            self.message(message.struct_value, depth + 1)
+            yield self.message(message.struct_value, depth + 1)
         elif scanner.peek() == "[":
-            self.message(message.list_value, depth + 1)
+            yield self.message(message.list_value, depth + 1)
         elif scanner.peek() == '"':
             message.string_value = scanner.string("value")
         elif scanner.take("null"):
@@ -209,7 +214,7 @@ class _Parser:
                 raise Fault("range", start, "double")
             message.number_value = float(text)
 
-    def any(self, message: Any, depth: int, path: Path | None) -> None:
+    def any(self, message: Any, depth: int, path: Path | None) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         first = next(scanner.members(), None)
         if first is None:
@@ -217,7 +222,7 @@ class _Parser:
         if first[0] != "@type":
             if start not in scanner.type_urls:
                 scanner.at = start
-                scanner.skip(self.max_brackets)
+                yield scanner.skip(self.max_brackets)
             if start not in scanner.type_urls:
                 raise Fault("no_type", start)
             scanner.at = scanner.type_urls[start]
@@ -228,23 +233,23 @@ class _Parser:
         scanner.at = start
         payload = cls()
         if special_form(cls.DESCRIPTOR):
-            self.boxed(payload, message.DESCRIPTOR, depth)
+            yield self.boxed(payload, type(message).DESCRIPTOR, depth)
         else:
-            self.fields(payload, depth, None, in_any=True)
+            yield self.fields(payload, depth, None, in_any=True)
         message.type_url, message.value = url, Message.SerializePartialToString(payload)
         self.replace(path, 0)
 
-    def boxed(self, payload: Any, any_descriptor: Any, depth: int) -> None:
+    def boxed(self, payload: Any, any_descriptor: Any, depth: int) -> Steps:
         """An Any that holds a type with a form of its own, under the key "value"."""
         object_start, found = self.scanner.at, False
         for key, start in self.members(in_any=True):
             if key != "value":
-                self.unknown(any_descriptor, start)
+                yield self.unknown(any_descriptor, start)
                 continue
             if found:
                 raise Fault("duplicate", start)
             found = True
             with self.inside("value"):
-                self.message(payload, depth + 1)
+                yield self.message(payload, depth + 1)
         if not found:
-            raise Fault("no_value", object_start, payload.DESCRIPTOR.full_name)
+            raise Fault("no_value", object_start, type(payload).DESCRIPTOR.full_name)

@@ -10,9 +10,10 @@ from tfwire._errors import DecodeError
 from tfwire._pure.json import schema
 from tfwire._pure.json.schema import Resolve
 from tfwire._pure.messages import Message
+from tfwire._pure.scalars import BOOL, BYTES, DOUBLE, ENUM, FLOAT, STRING
 from tfwire._shared import json_strings
-from tfwire._shared.floats import shortest_float
 from tfwire._shared.json_fault import Fault, Step
+from tfwire._shared.text_printer import rounded
 
 __all__ = ["render"]
 
@@ -52,7 +53,7 @@ class _Printer:
     bare_int64: bool
 
     def message(self, message: Any, depth: int) -> Any:
-        form = schema.special_form(message.DESCRIPTOR)
+        form = schema.special_form(type(message).DESCRIPTOR)
         if form is None:
             return self.fields(message, depth)
         if form == "Any":
@@ -60,7 +61,7 @@ class _Printer:
         if form == "Value":
             return self.value(message, depth)
         if form in ("Wrapper", "Struct", "ListValue"):
-            only = message.DESCRIPTOR.fields_by_number[1]
+            only = type(message).DESCRIPTOR.fields_by_number[1]
             return self.field(only, getattr(message, only.name), depth)
         try:
             if form == "FieldMask":
@@ -74,7 +75,7 @@ class _Printer:
     def fields(self, message: Any, depth: int) -> dict[str, Any]:
         values = dict(Message.ListFields(message))
         if self.defaults:
-            for field in sorted(message.DESCRIPTOR.fields, key=lambda field: field.number):
+            for field in sorted(type(message).DESCRIPTOR.fields, key=lambda field: field.number):
                 if not field.has_presence:
                     values.setdefault(field, getattr(message, field.name))
         members = {}
@@ -112,28 +113,29 @@ class _Printer:
             raise
 
     def scalar(self, field: Any, value: Any) -> Any:
-        if field.type == schema.STRING:
+        if field.type == STRING:
             return _text(value)
-        if field.type == schema.BYTES:
+        if field.type == BYTES:
             return base64.b64encode(value).decode()
-        if field.type == schema.ENUM and not self.enum_numbers:
+        if field.type == ENUM and not self.enum_numbers:
             if schema.is_null_value(field):
                 return None
             known = field.enum_type.values_by_number.get(value)
-            return known._json_name if known else value
-        if field.type in (schema.FLOAT, schema.DOUBLE):
+            names = field.enum_type._table.json_names
+            return names.get(known.name, known.name) if known else value
+        if field.type in (FLOAT, DOUBLE):
             if not math.isfinite(value):
                 return json.dumps(value)
-            return shortest_float(value) if field.type == schema.FLOAT else value
-        if field.type == schema.BOOL or schema.INTEGERS[field.type][0].endswith("32"):
+            return float(rounded(value, (6, 7, 8, 9), "f")) if field.type == FLOAT else value
+        if field.type == BOOL or schema.INTEGERS[field.type][0].endswith("32"):
             return value
         return value if self.bare_int64 and float(value) == value else str(value)
 
     def value(self, message: Any, depth: int) -> Any:
         for field, value in Message.ListFields(message):
-            if field.type == schema.DOUBLE and not math.isfinite(value):
+            if field.type == DOUBLE and not math.isfinite(value):
                 raise Fault("Value")
-            if field.type != schema.ENUM:
+            if field.type != ENUM:
                 return self.element(field, value, depth)
         return None
 

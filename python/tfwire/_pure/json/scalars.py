@@ -6,7 +6,8 @@ import re
 from typing import Any
 
 from tfwire._pure.json.scanner import Scanner
-from tfwire._pure.json.schema import BOOL, BYTES, ENUM, FLOAT, INTEGERS, STRING, is_null_value
+from tfwire._pure.json.schema import INTEGERS, is_null_value
+from tfwire._pure.scalars import BOOL, BYTES, ENUM, FLOAT, STRING
 from tfwire._shared.json_fault import Fault
 
 __all__ = ["map_key", "read_scalar"]
@@ -83,9 +84,8 @@ def _enum(scanner: Scanner, field: Any, ignore_unknown: bool) -> int | None:
         return 0
     if scanner.peek() == '"':
         text = scanner.string("enum")
-        value = enum.values_by_name.get(text)
-        value = value or next((v for v in enum.values if v._json_name == text), None)
-        if value:
+        renamed = (name for name, custom in enum._table.json_names.items() if custom == text)
+        if value := enum.values_by_name.get(text) or enum.values_by_name.get(next(renamed, "")):
             return int(value.number)
         if not _WHOLE.fullmatch(text):
             if ignore_unknown:

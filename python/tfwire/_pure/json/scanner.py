@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from tfwire._shared.json_fault import Fault
+from tfwire._shared.nesting import Steps
 
 __all__ = ["Scanner"]
 
@@ -98,7 +99,7 @@ class Scanner:
             if not self.take(","):
                 return self.expect("]", "list_end")
 
-    def skip(self, levels: int) -> None:
+    def skip(self, levels: int) -> Steps:
         """Checks and passes a value whose brackets nest at most `levels` deep."""
         start, first = self.at, self.peek()
         if first in ("{", "[") and not levels:
@@ -107,10 +108,10 @@ class Scanner:
             for key, _ in self.members():
                 if key == "@type":
                     self.type_urls.setdefault(start, self.at)
-                self.skip(levels - 1)
+                yield self.skip(levels - 1)
         elif first == "[":
             for _ in self.elements():
-                self.skip(levels - 1)
+                yield self.skip(levels - 1)
         elif first == '"':
             self.string("value")
         elif not (self.take("true") or self.take("false") or self.take("null")):

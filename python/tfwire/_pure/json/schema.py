@@ -3,31 +3,21 @@
 from collections.abc import Callable
 from typing import Any
 
-__all__ = [
-    "BOOL",
-    "BYTES",
-    "DOUBLE",
-    "ENUM",
-    "FLOAT",
-    "INTEGERS",
-    "STRING",
-    "Resolve",
-    "is_map",
-    "is_null_value",
-    "special_form",
-]
+from tfwire._pure.scalars import ENUM, NUMBERS
+from tfwire._records import MAP_ENTRY
+
+__all__ = ["INTEGERS", "Resolve", "is_map", "is_null_value", "set_enum_names", "special_form"]
 
 Resolve = Callable[[str], Any]
 
-DOUBLE, FLOAT, BOOL, STRING, BYTES, ENUM = 1, 2, 8, 9, 12, 14
-
-# The name and the range of each integer type.
-INTEGERS = {
-    **dict.fromkeys((5, 15, 17, ENUM), ("int32", range(-(2**31), 2**31))),
-    **dict.fromkeys((3, 16, 18), ("int64", range(-(2**63), 2**63))),
-    **dict.fromkeys((7, 13), ("uint32", range(2**32))),
-    **dict.fromkeys((4, 6), ("uint64", range(2**64))),
+_RANGES = {
+    "int32": range(-(2**31), 2**31),
+    "int64": range(-(2**63), 2**63),
+    "uint32": range(2**32),
+    "uint64": range(2**64),
 }
+# The name and the range of each integer type.
+INTEGERS = {kind: (n.dtype, _RANGES[n.dtype]) for kind, n in NUMBERS.items() if n.dtype in _RANGES}
 
 _WRAPPED = ("Bool", "Bytes", "Double", "Float", "Int32", "Int64", "String", "UInt32", "UInt64")
 _OTHERS = ("Any", "Duration", "FieldMask", "ListValue", "Struct", "Timestamp", "Value")
@@ -43,9 +33,13 @@ def special_form(descriptor: Any) -> str | None:
 
 
 def is_map(field: Any) -> bool:
-    entry = field.message_type
-    return bool(entry and entry.has_options and entry.GetOptions().map_entry)
+    return bool(field.message_type and field.message_type._flags & MAP_ENTRY)
 
 
 def is_null_value(field: Any) -> bool:
     return bool(field.type == ENUM and field.enum_type.full_name == "google.protobuf.NullValue")
+
+
+def set_enum_names(enum: Any, names: dict[str, str]) -> None:
+    """Gives some values of a result of `define_enum`, by name, another name in JSON."""
+    enum.json_names.update(names)

@@ -48,7 +48,7 @@ def define(records: list[MessageRecord]) -> list[type[Message]]:
 
 def define_enum(full_name: str, values: list[tuple[str, int]], closed: bool) -> Any:
     by_name = dict(values)
-    return Enum(full_name, by_name, frozenset(by_name.values()) if closed else None)
+    return Enum(full_name, by_name, frozenset(by_name.values()) if closed else None, {})
 
 
 def define_extension(cls: type[Message], record: FieldRecord) -> None:

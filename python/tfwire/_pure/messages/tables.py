@@ -17,6 +17,7 @@ class Enum(NamedTuple):
     full_name: str
     by_name: dict[str, int]
     allowed: frozenset[int] | None  # None if the enum is open
+    json_names: dict[str, str]  # by name, for the values that have another name in JSON
 
 
 class Field:

@@ -56,7 +56,7 @@ fn whole(text: &[u8]) -> Option<i128> {
     }
     let (head, tail) = digits.split_at(digits.len().min(19));
     let head = head.iter().fold(0, |n, d| n * 10 + u64::from(d - b'0'));
-    let push = |n, d: &u8| n * 10 + i128::from(d - b'0');
+    let push = |n: i128, d: &u8| n * 10 + i128::from(d - b'0');
     Some(sign * tail.iter().fold(head.into(), push))
 }
 

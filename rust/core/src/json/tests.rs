@@ -1,0 +1,1 @@
+//! Tests of both transcoders on a small schema.

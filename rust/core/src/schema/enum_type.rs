@@ -1,5 +1,8 @@
 //! Enum types.
 
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
 /// An enum's values, by name and by number.
 #[derive(Debug)]
 pub struct EnumType {
@@ -11,6 +14,14 @@ pub struct EnumType {
     /// Sorted by number, aliases in declared order.
     values: Vec<(String, i32)>,
     by_name: Vec<usize>,
+    json: OnceLock<JsonNames>,
+}
+
+/// The values that go by another name in JSON.
+#[derive(Debug)]
+struct JsonNames {
+    by_name: HashMap<String, String>,
+    numbers: HashMap<Vec<u8>, i32>,
 }
 
 impl EnumType {
@@ -26,6 +37,7 @@ impl EnumType {
             default,
             values,
             by_name,
+            json: OnceLock::new(),
         }))
     }
 
@@ -46,6 +58,28 @@ impl EnumType {
             .binary_search_by(|&i| self.values[i].0.as_bytes().cmp(name))
             .ok()?;
         Some(self.values[self.by_name[at]].1)
+    }
+
+    /// Gives some values, by name, another name in JSON. Only the first call counts.
+    pub fn set_json_names(&self, by_name: HashMap<String, String>) {
+        let numbers = (by_name.iter())
+            .filter_map(|(name, json)| Some((json.clone().into(), self.number(name.as_bytes())?)))
+            .collect();
+        self.json.get_or_init(|| JsonNames { by_name, numbers });
+    }
+
+    #[inline]
+    pub fn json_name(&self, number: i32) -> Option<&str> {
+        let name = self.name(number)?;
+        let custom = self.json.get().and_then(|json| json.by_name.get(name));
+        Some(custom.map_or(name, String::as_str))
+    }
+
+    /// The number of a value, by either of its names.
+    #[inline]
+    pub fn json_number(&self, name: &[u8]) -> Option<i32> {
+        let custom = || self.json.get()?.numbers.get(name).copied();
+        self.number(name).or_else(custom)
     }
 
     /// Whether a field of this type can hold `number`.

@@ -50,6 +50,7 @@ pub struct MessageType {
     by_number: Box<[u16]>,
     extensions: RwLock<BTreeMap<u32, &'static Field>>,
     pub(crate) steps: OnceLock<Steps>,
+    pub(crate) json: OnceLock<crate::json::Layout>,
 }
 
 impl std::fmt::Debug for MessageType {
@@ -174,6 +175,7 @@ pub fn link(mut specs: Vec<MessageSpec>) -> Result<Vec<&'static MessageType>, Sc
             by_number: by_number.into(),
             extensions: RwLock::default(),
             steps: OnceLock::new(),
+            json: OnceLock::new(),
         }))
     };
     let types: Vec<&'static MessageType> = specs.into_iter().enumerate().map(build).collect();

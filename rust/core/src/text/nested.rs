@@ -57,16 +57,16 @@ impl NestedWriter {
         length
     }
 
-    /// The finished bytes, with every length in its shortest form.
-    pub fn finish(self) -> Vec<u8> {
-        let Self {
-            mut bytes,
-            mut long,
-            mut owed,
-        } = self;
+    /// Gives every length from position `start` on its final form, so that those bytes can be read
+    /// or rearranged. No value that opens at or after `start` may still be open.
+    pub fn settle(&mut self, start: usize) {
+        let recent = self.long.iter().rev().take_while(|long| long.0 >= start);
+        let kept = self.long.len() - recent.count();
+        let (bytes, long) = (&mut self.bytes, &mut self.long[kept..]);
         long.sort_unstable();
+        let mut owed: usize = long.iter().map(|long| excess(long.1)).sum();
+        self.owed -= owed;
         let mut end = bytes.len();
-        bytes.reserve_exact(owed);
         bytes.resize(end + owed, 0);
         for &(at, length) in long.iter().rev() {
             bytes.copy_within(at + 1..end, at + 1 + owed);
@@ -77,7 +77,14 @@ impl NestedWriter {
             }
             end = at;
         }
-        bytes
+        self.long.truncate(kept);
+    }
+
+    /// The finished bytes, with every length in its shortest form.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.bytes.reserve_exact(self.owed);
+        self.settle(0);
+        self.bytes
     }
 }
 
