@@ -4,15 +4,15 @@ It is the fallback's printer, and serves both back ends for the options that Rus
 """
 
 import re
-from array import array
 from collections.abc import Callable
 from typing import Any
 
 from tfwire._errors import DecodeError
 from tfwire._records import MESSAGE_SET
+from tfwire._shared.floats import shortest_float
 from tfwire._shared.nesting import Steps
 
-__all__ = ["Printer", "as_bytes", "rounded"]
+__all__ = ["Printer", "as_bytes"]
 
 _FLOAT, _BOOL, _STRING, _GROUP, _MESSAGE, _BYTES, _ENUM = 2, 8, 9, 10, 11, 12, 14
 _WIRE_DELIMITED, _WIRE_GROUP = 2, 3
@@ -35,15 +35,6 @@ def as_bytes(value: str | bytes) -> bytes:
 
 def _quoted(value: str | bytes, encoding: str) -> str:
     return '"' + as_bytes(value).decode(encoding, "surrogateescape").translate(_ESCAPES) + '"'
-
-
-def rounded(value: float, precisions: tuple[int, ...], code: str) -> str:
-    """`value` to the first of `precisions` that keeps it, in an array of type `code`."""
-    for precision in precisions:
-        text = f"{value:.{precision}g}"
-        if array(code, [float(text)])[0] == value:
-            break
-    return text
 
 
 class Printer:
@@ -172,7 +163,7 @@ class Printer:
         if kind == _ENUM and value in field.enum_type.values_by_number:
             return str(field.enum_type.values_by_number[value].name)
         if kind == _FLOAT:
-            return repr(float(rounded(value, (6, 7, 8, 9), "f")))
+            return repr(shortest_float(value))
         return str(value)
 
     def _entry(self, field: Any, mapping: Any, key: Any) -> Steps:

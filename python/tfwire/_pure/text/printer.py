@@ -7,8 +7,9 @@ from typing import Any
 from tfwire._pure import messages
 from tfwire._pure.messages import tree
 from tfwire._pure.scalars import DOUBLE, FLOAT, UINT64_MAX
+from tfwire._shared.floats import rounded
 from tfwire._shared.nesting import run
-from tfwire._shared.text_printer import Printer, as_bytes, rounded
+from tfwire._shared.text_printer import Printer, as_bytes
 
 __all__ = ["to_repr", "to_text"]
 

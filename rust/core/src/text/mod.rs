@@ -2,3 +2,6 @@
 
 pub mod float;
 pub mod nested;
+mod types;
+
+pub use types::Types;
