@@ -51,6 +51,7 @@ pub struct MessageType {
     extensions: RwLock<BTreeMap<u32, &'static Field>>,
     pub(crate) steps: OnceLock<Steps>,
     pub(crate) json: OnceLock<crate::json::Layout>,
+    pub(crate) text: OnceLock<crate::text::Names>,
 }
 
 impl std::fmt::Debug for MessageType {
@@ -176,6 +177,7 @@ pub fn link(mut specs: Vec<MessageSpec>) -> Result<Vec<&'static MessageType>, Sc
             extensions: RwLock::default(),
             steps: OnceLock::new(),
             json: OnceLock::new(),
+            text: OnceLock::new(),
         }))
     };
     let types: Vec<&'static MessageType> = specs.into_iter().enumerate().map(build).collect();

@@ -1,7 +1,21 @@
-//! Transcoders between wire bytes and text format.
+//! Transcoders between wire bytes and text format, and the parts that JSON's share with them.
 
+mod escape;
+mod fault;
 pub mod float;
+mod lexer;
+mod names;
 pub mod nested;
+mod numbers;
+mod parser;
+mod printer;
+mod seen;
+#[cfg(test)]
+mod tests;
 mod types;
 
+pub use fault::Fault;
+pub(crate) use names::Names;
+pub use parser::{ParseOptions, parse};
+pub use printer::{PrintOptions, print};
 pub use types::Types;
