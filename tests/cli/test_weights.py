@@ -1,0 +1,122 @@
+"""`tfwire weights`."""
+
+import re
+import shutil
+import sys
+import zipfile
+
+import ml_dtypes
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import tfwire
+from tests.support import bundles
+from tests.support.command import document, error, output, run
+from tests.support.small_models import EXAMPLE, B, W, add_constant, frozen_graph, tensor
+
+
+def read(path):
+    if path.suffix == ".safetensors":
+        return safetensors.numpy.load_file(path)
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def graph_file(folder, tensors):
+    graph = tfwire.GraphDef()
+    for name, value in tensors.items():
+        add_constant(graph, name, value)
+    tfwire.save(graph, folder / "g.pb")
+    return folder / "g.pb"
+
+
+@pytest.fixture(params=["w.npz", "w.safetensors"])
+def target(request, tmp_path):
+    return tmp_path / request.param
+
+
+def test_the_list():
+    assert re.search(r"hidden/kernel +float32 +\[4, 8\] +128 B +layers/0", output("weights", EXAMPLE))
+    assert document("weights", EXAMPLE, "--match", "logits/b*") == {
+        "tensors": [
+            {
+                "key": "layers/1/bias/.ATTRIBUTES/VARIABLE_VALUE",
+                "name": "logits/bias",
+                "dtype": "float32",
+                "shape": [3],
+                "bytes": 12,
+            }
+        ],
+        "parameters": {"count": 3, "bytes": 12, "tensors": 1},
+    }
+    assert "no tensor matches" in error("weights", EXAMPLE, "--match", "nothing")
+
+
+def test_a_frozen_graph(tmp_path, target):
+    tfwire.save(frozen_graph(), tmp_path / "g.pb")
+    assert "8 parameters (32 B)" in output("weights", tmp_path / "g.pb", "-o", target)
+    np.testing.assert_equal(read(target), {"w": W, "b": B})
+
+
+def test_a_checkpoint(tmp_path, target):
+    arrays = {"a/w": W, "file": B, "step": np.array(7), "void": np.zeros((0, 2))}
+    output("weights", bundles.write(tmp_path / "c", arrays), "-o", target)
+    found = read(target)
+    assert found.keys() == arrays.keys()
+    for key, array in arrays.items():
+        np.testing.assert_array_equal(found[key], array, strict=True)
+
+
+def test_own_names(target):
+    output("weights", EXAMPLE, "-o", target, "--own-names")
+    assert sorted(read(target)) == ["hidden/bias", "hidden/kernel", "logits/bias", "logits/kernel"]
+
+
+def test_types_that_a_format_lacks_are_widened_or_left_out_with_a_warning(tmp_path, target):
+    values = {name: tfwire.to_tensor([1, -2], name) for name in ("bfloat16", "int4", "qint8")}
+    path = graph_file(tmp_path, values | {"words": tfwire.to_tensor("a")})
+    status, _, warnings = run("weights", path, "-o", target)
+    assert status == 0 and "int4 as int8" in warnings and "not numeric: words" in warnings
+    found = read(target)
+    assert [array.tolist() for array in found.values()] == [[1, -2]] * 3
+    assert found["bfloat16"].dtype == (np.float32 if target.suffix == ".npz" else ml_dtypes.bfloat16)
+
+
+def test_names_cannot_escape_the_folder_that_an_archive_is_unpacked_in(tmp_path):
+    names = ["../up", "/root", "a/../../b", "C:x", "a\\b", "nul\0", "..%2Fup"]
+    path = graph_file(tmp_path, {name: tfwire.to_tensor(n) for n, name in enumerate(names)})
+    status, _, warnings = run("weights", path, "-o", tmp_path / "w.npz")
+    assert status == 0 and "../up as ..%2Fup" in warnings
+    with zipfile.ZipFile(tmp_path / "w.npz") as archive:
+        assert not any(re.search(r"[/\\:\0]", name) for name in archive.namelist())
+    assert sorted(map(int, read(tmp_path / "w.npz").values())) == list(range(len(names)))
+
+
+def test_repeated_values_are_limited_in_all(tmp_path, target):
+    path = graph_file(tmp_path, dict.fromkeys("ab", tensor(1, [1000], float_val=[1])))
+    assert "--max-expanded" in error("weights", path, "-o", target, "--max-expanded", 7999)
+    output("weights", path, "-o", target, "--max-expanded", 8000)
+    path = graph_file(tmp_path, {"huge": tensor(1, [1 << 40])})
+    assert "4.0 TiB" in output("weights", path)
+    assert "limit of 1073741824" in error("weights", path, "-o", target)
+
+
+def test_a_failed_export_keeps_the_old_file(tmp_path, target):
+    prefix = bundles.write(tmp_path / "c", {"a": W, "b": B}, 2)
+    (tmp_path / "c.data-00001-of-00002").unlink()
+    target.write_text("old")
+    assert "tensor 'b'" in error("weights", prefix, "-o", target)
+    assert target.read_text() == "old" and len(list(tmp_path.iterdir())) == 3
+
+
+def test_constants_are_not_passed_off_as_the_weights_of_a_model_without_its_variables(tmp_path):
+    shutil.copy(EXAMPLE / "saved_model.pb", tmp_path)
+    assert "checkpoint is not beside it" in error("weights", tmp_path)
+    assert "@__inference" in output("weights", tmp_path, "--constants")
+
+
+def test_a_wrong_suffix_and_a_missing_extra(tmp_path, monkeypatch):
+    assert ".npz or .safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.h5")
+    monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
+    assert "tfwire[safetensors]" in error("weights", EXAMPLE, "-o", tmp_path / "w.safetensors")

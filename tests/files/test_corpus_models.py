@@ -1,0 +1,67 @@
+"""Real models, graphs, op lists and checkpoints give the facts that TensorFlow counted."""
+
+from collections import Counter
+
+import pytest
+
+import tfwire
+from tests.support import corpus
+from tests.support.command import document
+
+KINDS = {
+    "saved_model": tfwire.SavedModel,
+    "meta_graph": tfwire.MetaGraphDef,
+    "graph": tfwire.GraphDef,
+    "op_list": tfwire.OpList,
+}
+
+
+def each(*kinds):
+    found = [entry for kind in kinds for entry in corpus.entries(kind=kind)]
+    return pytest.mark.parametrize("entry", found, ids=lambda entry: entry["path"])
+
+
+@each("saved_model", "meta_graph", "graph")
+def test_graphs(entry):
+    summary = document("show", corpus.path(entry["path"]))
+    graph = summary["graphs"][0]
+    keys = [key for key in entry.get("signature_keys", []) if not key.startswith("__saved_model")]
+    assert f"tensorflow.{summary['kind']}" == entry["message"]
+    assert len(summary["graphs"]) == entry.get("meta_graphs", 1)
+    assert sorted(graph["tags"]) == sorted(entry.get("tags", []))
+    assert graph["tensorflow_version"] == (entry.get("tf_version") or None)
+    assert graph["graph_version"] == entry["producer"]
+    assert list(graph["signatures"]) == keys
+    assert len(graph["ops"]) == entry["distinct_ops"]
+    for fact in ("nodes", "functions", "function_nodes"):
+        assert graph[fact] == entry[fact]
+
+
+@each("op_list")
+def test_op_lists(entry):
+    assert document("show", corpus.path(entry["path"]))["ops"] == entry["ops"]
+
+
+@each(*KINDS)
+def test_no_file_opens_as_another_kind(entry):
+    if entry["encoding"] == "text" and entry["bytes"] > 100_000:
+        pytest.skip("the small text files cover it")
+    for kind in KINDS.keys() - {entry["kind"]}:
+        with pytest.raises(tfwire.DecodeError, match=f"is an? {KINDS[entry['kind']].__name__},"):
+            tfwire.load(corpus.path(entry["path"]), KINDS[kind])
+
+
+@each("saved_model", "checkpoint")
+def test_checkpoints(entry):
+    path = corpus.path(entry["path"])
+    if "checkpoints_listed" in entry:
+        assert len(tfwire.load(path).all_model_checkpoint_paths) == entry["checkpoints_listed"]
+    elif facts := entry if "tensors" in entry else entry.get("variables"):
+        checkpoint = tfwire.checkpoint.read(path)
+        infos = checkpoint.tensors.values()
+        assert (len(checkpoint), checkpoint.shard_count) == (facts["tensors"], facts["shards"])
+        assert Counter(info.dtype for info in infos) == facts["dtypes"]
+        assert [array.shape for array in checkpoint.values()] == [info.shape for info in infos]
+    else:
+        with pytest.raises(tfwire.Error, match=r"no checkpoint|no variables"):
+            tfwire.checkpoint.read(path)

@@ -1,0 +1,70 @@
+"""Every dtype, compared with real TensorFlow in both directions."""
+
+import numpy as np
+import pytest
+
+import tfwire
+from tfwire import _dtypes
+
+pytestmark = pytest.mark.tensorflow
+
+NUMERIC = [name for name, number in _dtypes.NUMBERS.items() if _dtypes.width(number)]
+
+
+@pytest.fixture(scope="module")
+def tf():
+    import tensorflow
+
+    return tensorflow
+
+
+def assert_same_array(tf, theirs):
+    found = tfwire.to_numpy(tfwire.TensorProto.FromString(theirs.SerializeToString()))
+    expected = tf.make_ndarray(theirs)
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    assert found.tolist() == expected.tolist()
+
+
+def test_the_table_of_types(tf):
+    from tensorflow.core.framework.types_pb2 import DataType
+
+    for number in DataType.values()[1:]:
+        assert _dtypes.name(number) == tf.as_dtype(number).name
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (1,), (2, 0), (2, 3)])
+@pytest.mark.parametrize("name", NUMERIC)
+def test_arrays(tf, name, shape):
+    dtype = tf.as_dtype(name)
+    numbers = np.random.default_rng(0).integers(-3, 4, shape)
+    array = np.asarray(numbers * (1 + 2j) if dtype.is_complex else numbers)
+    array = array.astype(dtype.as_numpy_dtype)
+    theirs = tf.make_tensor_proto(array, dtype)
+    for given in (None, dtype, name):
+        assert tfwire.to_tensor(array, given).SerializeToString() == theirs.SerializeToString()
+    assert_same_array(tf, theirs)
+
+
+@pytest.mark.parametrize("listed", [0, 1, 2])
+@pytest.mark.parametrize("name", NUMERIC)
+def test_short_and_missing_values(tf, name, listed):
+    dtype = tf.as_dtype(name)
+    array = np.arange(listed)[::-1].astype(dtype.as_numpy_dtype)
+    assert_same_array(tf, tf.make_tensor_proto(array, dtype, shape=[2, 2]))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [1, 1.1, True, 2j, "\xe9", b"a\0", [], [[1, 2.5]], [1, 1 << 40], [1 << 63], [["a"], [b"b"]]],
+    ids=repr,
+)
+def test_python_values(tf, values):
+    theirs = tf.make_tensor_proto(values)
+    assert tfwire.to_tensor(values).SerializeToString() == theirs.SerializeToString()
+    assert_same_array(tf, theirs)
+
+
+@pytest.mark.parametrize("values", [[True, False], [1 + 2j, 3j], [b"a", b"bc"]], ids=repr)
+def test_serialized_tensors(tf, values):
+    data = tf.io.serialize_tensor(values).numpy()
+    assert tfwire.to_numpy(tfwire.TensorProto.FromString(data)).tolist() == values
