@@ -208,7 +208,11 @@ def _from_python(value: object, number: int | None) -> Array:
     if not fits:
         raise TypeError(f"values of type {values.dtype.name} cannot be stored as {name}")
     target = _dtypes.numpy_dtype(number)
-    return np.array(value, target[0] if target.names else target)
+    converted = np.array(value, target[0] if target.names else target)
+    # NumPy checks the range of its own integers, and lets the 2- and 4-bit ones wrap.
+    if "int" in name and converted.itemsize == 1 and (converted.astype(int) != values).any():
+        raise OverflowError(f"a value is out of range for {name}")
+    return converted
 
 
 def _string(item: object) -> bytes:

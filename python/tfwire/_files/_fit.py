@@ -75,7 +75,7 @@ class Fit:
         self.known = 0
         self.unknown = 0
         self.odd = 0
-        """Fields that parse but are unlikely: binary in a string, or a second single value."""
+        """Fields that parse but are unlikely: binary in a string, a second value, a new group."""
         self.faults: list[str] = []
         """Fields that cannot be of this type."""
         self.seen: dict[str, bytes] = {}
@@ -106,6 +106,7 @@ class Fit:
                 field = message.fields_by_number.get(number)
                 if field is None:
                     self.unknown += count == 1
+                    self.odd += wire_type == _GROUP
                 elif not _allows(field, wire_type):
                     held = _WIRE_NAMES.get(wire_type, "4 bytes or a group")
                     self.faults.append(f"{path}{field.name} (field {number}) holds {held}")

@@ -30,6 +30,7 @@ _UNRECOGNISED = "not a SavedModel, GraphDef, MetaGraphDef, OpList or CheckpointS
 _JSON_START = re.compile(
     rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
 )
+_BLANK = re.compile(r"(?:\s++|#.*+)*+")
 _TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
 
 # The parsers' advice names their own options.
@@ -188,6 +189,8 @@ def _parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth
         line = error.object.count(b"\n", 0, error.start) + 1
         raise DecodeError(f"line {line} is not UTF-8; save the file as UTF-8") from None
     head = text[: _foreign.HEAD].encode()
+    if _BLANK.fullmatch(text):
+        raise DecodeError("the file is empty but for spaces and comments")
     is_json = _JSON_START.match(head) is not None
     descriptor = wanted or _self_evident(_kinds.of_text(head), "JSON" if is_json else "text")
     message: Message = GetMessageClass(descriptor)()

@@ -80,6 +80,8 @@ def _file_in_folder(folder: str, format: Format | None) -> str:
     if format == "json":
         raise ValueError("a SavedModel's folder holds binary or text; name a .json file")
     binary, text, _ = (os.path.join(folder, name) for name in MODEL_FILES)
+    if format == "text" and model_file(folder) == binary:
+        raise Error(f"{binary} would hide a saved_model.pbtxt beside it; remove it first")
     return text if format == "text" or (not format and model_file(folder) == text) else binary
 
 
@@ -99,7 +101,7 @@ def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:
     if (place := first_unknown_field(message)) and not drop_unknown:
         raise EncodeError(
             f"{place} is not in the schema, and {'text' if format == 'text' else 'JSON'} cannot "
-            "hold it; save as binary, or pass drop_unknown=True (--drop-unknown) to leave it out"
+            "hold it; save as binary, or pass drop_unknown=True to leave it out"
         )
     pool = type(message).DESCRIPTOR.file.pool
     if format == "text":

@@ -63,6 +63,7 @@ class Checkpoint(Mapping[str, "Array"]):
 
     def __init__(self, prefix: str, *, verify: bool = True) -> None:
         self.prefix = prefix
+        self._location = prefix if os.path.isabs(prefix) else os.path.join(os.getcwd(), prefix)
         self._verify = verify
         self._keys: dict[str, bytes] = {}
         self._tensors: dict[str, TensorInfo] = {}
@@ -132,7 +133,7 @@ class Checkpoint(Mapping[str, "Array"]):
     def _shards(self) -> Shards:
         from tfwire.checkpoint._shards import Shards
 
-        return Shards(self.prefix, self.shard_count, self._big_endian, self._verify)
+        return Shards(self._location, self.shard_count, self._big_endian, self._verify)
 
     def __getitem__(self, key: str) -> Array:
         stored_key = self._keys[key]

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -70,10 +71,23 @@ def _run(arguments: list[str]) -> int:
     # Not `_group.main`, which gives a closed pipe the status that means "there are findings".
     try:
         with _group.make_context("tfwire", arguments) as context:
-            _group.invoke(context)
+            try:
+                _group.invoke(context)
+            except tfwire.Error as error:
+                command = _group.get_command(context, context.invoked_subcommand or "")
+                raise click.ClickException(_name_options(str(error), command)) from error
     except click.exceptions.Exit as stop:
         return stop.exit_code
     return 0
+
+
+def _name_options(advice: str, command: click.Command | None) -> str:
+    """Where the library advises an argument that the command has as an option, says the option."""
+    for option in command.params if command else ():
+        if isinstance(option, click.Option):
+            argument = rf"\b(pass|larger|raise) {option.name}\b(=True)?"
+            advice = re.sub(argument, rf"\1 {option.opts[-1]}", advice)
+    return advice
 
 
 def _drop_output() -> None:

@@ -51,7 +51,9 @@ def _parameters(model: Any, checkpoint: Checkpoint | None) -> dict[str, Any]:
         return {"source": "checkpoint", **found}
     if weights := declared_variables(model):
         return {"source": "declarations", **totals(weights)}
-    return {"source": "constants", **totals(weight for weight, _ in constants(model))}
+    # Meta graphs are variants of one model, so the largest stands for it.
+    each = [totals(weight for weight, _ in constants(graph)) for _, graph in parts(model)]
+    return {"source": "constants", **max(each, key=lambda found: found["bytes"], default=totals([]))}
 
 
 def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str, Any]:
