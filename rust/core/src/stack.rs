@@ -7,3 +7,13 @@
 pub fn descend<R>(level: impl FnOnce() -> R) -> R {
     stacker::maybe_grow(128 << 10, 2 << 20, level)
 }
+
+/// `descend` for a recursion that knows its depth: looking at every eighth level is enough.
+#[inline(always)]
+pub fn descend_at<R>(depth: usize, level: impl FnOnce() -> R) -> R {
+    if depth.is_multiple_of(8) {
+        descend(level)
+    } else {
+        level()
+    }
+}

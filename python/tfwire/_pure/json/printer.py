@@ -12,8 +12,8 @@ from tfwire._pure.json.schema import Resolve
 from tfwire._pure.messages import Message
 from tfwire._pure.scalars import BOOL, BYTES, DOUBLE, ENUM, FLOAT, STRING
 from tfwire._shared import json_strings
+from tfwire._shared.floats import shortest_float
 from tfwire._shared.json_fault import Fault, Step
-from tfwire._shared.text_printer import rounded
 
 __all__ = ["render"]
 
@@ -126,7 +126,7 @@ class _Printer:
         if field.type in (FLOAT, DOUBLE):
             if not math.isfinite(value):
                 return json.dumps(value)
-            return float(rounded(value, (6, 7, 8, 9), "f")) if field.type == FLOAT else value
+            return shortest_float(value) if field.type == FLOAT else value
         if field.type == BOOL or schema.INTEGERS[field.type][0].endswith("32"):
             return value
         return value if self.bare_int64 and float(value) == value else str(value)

@@ -6,9 +6,11 @@ use std::collections::HashSet;
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::layout::{Form, Layout, is_null_value};
 use super::scanner::Scanner;
-use super::{Types, base64, descend, scalars};
+use super::{base64, scalars};
 use crate::decode::ITEM_TAG;
 use crate::schema::{Field, Kind, MessageType};
+use crate::stack::descend_at;
+use crate::text::Types;
 use crate::text::nested::{Mark, NestedWriter};
 use crate::wire::{self, MAX_LENGTH, Reader, WireType, put_tag, put_varint};
 
@@ -177,7 +179,7 @@ impl<'a> Parser<'a> {
         if depth > self.options.max_depth {
             return fail("depth", self.scanner.at);
         }
-        descend(depth, || match Layout::of(of).form {
+        descend_at(depth, || match Layout::of(of).form {
             Form::Object => self.fields(of, depth, false),
             form => self.well_known(form, of, depth),
         })

@@ -3,9 +3,11 @@
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::layout::{Form, Layout, is_null_value};
 use super::writer::{Open, Writer};
-use super::{Types, descend, strings, type_name};
+use super::{strings, type_name};
 use crate::decode::{DEFAULT_MAX_DEPTH, runs, split_entry, validate};
 use crate::schema::{Field, Kind, MessageType};
+use crate::stack::descend_at;
+use crate::text::Types;
 use crate::text::float::{write_f32, write_f64};
 use crate::wire::{self, Value};
 
@@ -64,7 +66,7 @@ fn or_fail<T>(value: Option<T>, kind: &'static str) -> Outcome<T> {
 
 impl Printer<'_> {
     fn message(&mut self, of: &'static MessageType, data: &[u8], depth: usize) -> Outcome {
-        descend(depth, || match Layout::of(of).form {
+        descend_at(depth, || match Layout::of(of).form {
             Form::Object => {
                 let object = self.out.open(b'{');
                 self.fields(of, data, object, depth)

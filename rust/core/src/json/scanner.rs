@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use super::descend;
 use super::fault::{Outcome, fail};
+use crate::stack::descend_at;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 
@@ -212,14 +212,14 @@ impl<'a> Scanner<'a> {
                     if *self.key()? == *b"@type" {
                         self.type_urls.entry(start).or_insert(self.at);
                     }
-                    descend(levels, || self.skip(levels - 1))?;
+                    descend_at(levels, || self.skip(levels - 1))?;
                     more = self.next_member()?;
                 }
             }
             Some(b'[') => {
                 let mut more = self.open_list()?;
                 while more {
-                    descend(levels, || self.skip(levels - 1))?;
+                    descend_at(levels, || self.skip(levels - 1))?;
                     more = self.next_element()?;
                 }
             }

@@ -1,7 +1,8 @@
 use super::scanner::plain_run;
 use super::*;
 use crate::decode::validate;
-use crate::schema::{FieldSpec, Kind, MessageSpec, Target, link};
+use crate::schema::{FieldSpec, Kind, MessageSpec, MessageType, Target, link};
+use crate::text::Types;
 
 struct NoTypes;
 
