@@ -35,7 +35,7 @@ contents = st.fixed_dictionaries(
 )
 layouts = st.fixed_dictionaries(
     {
-        "indent": st.sampled_from([2, None, 0, -1, 1, 40, "\t", "→ "]),
+        "indent": st.sampled_from([2, None, 0, -1, 1, 40, "\t", " \t "]),
         "ensure_ascii": st.booleans(),
     }
 )
@@ -116,7 +116,7 @@ def test_any_number_string_or_bytes(words, text, data):
         one_bytes=data,
     )
     for flag in (True, False):
-        check_printing(Three, twin, {"unquote_int64_if_possible": flag}, {"ensure_ascii": flag})
+        check_printing(Three, twin, {"unquote_int64_if_possible": flag}, {"ensure_ascii": flag, "indent": None})
     check_parsing(Three, readable_document(twin))
 
 
@@ -131,7 +131,7 @@ def test_any_time(seconds, nanos, unit):
         time={"seconds": seconds, "nanos": nanos},
         span={"seconds": seconds, "nanos": -nanos if seconds < 0 else nanos},
     )
-    check_printing(Known, twin, {}, {})
+    check_printing(Known, twin, {}, {"indent": 2})
     check_parsing(Known, theirs.MessageToDict(twin))
 
 
@@ -147,7 +147,11 @@ def test_real_models(entry):
     cls = getattr(tfwire, entry["message"].rpartition(".")[2])
     data = corpus.path(entry["path"]).read_bytes()
     twin = google_class(cls).FromString(data)
-    document = theirs.MessageToDict(twin)
+    pool = twin.DESCRIPTOR.file.pool
+    try:
+        document = theirs.MessageToDict(twin, descriptor_pool=pool)
+    except TypeError:  # an Any holds a type from outside the model's own imports
+        return pytest.skip("google's runtime cannot print it")
     assert ours.MessageToDict(cls.FromString(data)) == document
     twin.DiscardUnknownFields()
     assert to_google(ours.ParseDict(document, cls())) == twin

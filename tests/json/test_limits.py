@@ -15,8 +15,8 @@ SHAPES = [
     (Three, '{"oneMessage": ', "{}", "}", 99),
     (Three, '{"manyMessage": [', "{}", "]}", 99),
     (Three, '{"mapMessage": {"k": ', "{}", "}}", 99),
-    (struct_pb2.Value, "[", "1", "]", 49),
-    (struct_pb2.Value, '{"k": ', "1", "}", 49),
+    (struct_pb2.Value, "[", "1.0", "]", 49),
+    (struct_pb2.Value, '{"k": ', "1.0", "}", 49),
 ]
 
 

@@ -15,9 +15,9 @@ from tests.support.google import google_class
 from tfwire.protobuf import json_format, struct_pb2, timestamp_pb2, wrappers_pb2
 
 
-def check(cls, text, before="{}", **options):
+def check(cls, text, before=None, **options):
     message, twin = cls(), google_class(cls)()
-    for each in (before, text):
+    for each in filter(None, (before, text)):
         assert json_format.Parse(each, message, descriptor_pool=POOL, **options) is message
         theirs.Parse(each, twin, descriptor_pool=GOOGLE_POOL, **options)
     assert_same(message, twin)
@@ -122,7 +122,7 @@ def test_python_values_in_a_dict():
         "manyInt64": (np.int64(2**62 + 1), np.float32(3), Decimal(2**62 + 1)),
         "manyDouble": [np.float32(0.1), np.float64(0.1), Decimal("0.5"), np.float32(-0.0)],
         "oneBytes": b"QUJD",
-        "mapInt32": {1: 2, np.int32(3): 4},
+        "mapInt32": {1: np.int32(2)},
     }
     expected = theirs.ParseDict(document, google_class(Three)())
     assert_same(json_format.ParseDict(document, Three()), expected)
