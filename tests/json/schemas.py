@@ -1,8 +1,9 @@
 """The schemas of the JSON tests, and random messages of them."""
 
+from tests.support.generate import Encoder, arguments
+
 import tfwire
 from tests.support.compile import compile_proto, schema
-from tests.support.generate import Encoder, arguments
 from tests.support.google import google_class
 
 _IMPORTS = ("any", "duration", "empty", "field_mask", "struct", "timestamp", "wrappers")

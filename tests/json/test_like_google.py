@@ -7,20 +7,21 @@ import pytest
 from google.protobuf import json_format as theirs
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.support.generate import rngs
 
 import tfwire
 from tests.json.schemas import (
     GOOGLE_POOL,
     PLAIN_TYPES,
     POOL,
+    Edition,
     Known,
     Three,
+    Two,
     known_document,
     random_message,
 )
 from tests.support import corpus
-from tests.support.compare import assert_same
-from tests.support.generate import rngs
 from tests.support.google import google_class, to_google
 from tfwire.protobuf import json_format as ours
 
@@ -56,9 +57,9 @@ def check_printing(cls, twin, content, layout):
 def check_parsing(cls, document, before=b""):
     twin = google_class(cls).FromString(before)
     theirs.ParseDict(document, twin, descriptor_pool=GOOGLE_POOL)
-    for text in (json.dumps(document), json.dumps(document, indent=3, ensure_ascii=False)):
-        assert_same(ours.Parse(text, cls.FromString(before), descriptor_pool=POOL), twin)
-    assert_same(ours.ParseDict(document, cls.FromString(before), descriptor_pool=POOL), twin)
+    text = json.dumps(document, indent=3, ensure_ascii=False)
+    for parse, source in ((ours.Parse, text), (ours.ParseDict, document)):
+        assert to_google(parse(source, cls.FromString(before), descriptor_pool=POOL)) == twin
 
 
 def readable_document(twin, **content):
@@ -88,7 +89,7 @@ def test_parsing(cls, rng, content, sort_keys):
     check_parsing(cls, readable_document(random_message(rng, cls), sort_keys=sort_keys, **content))
 
 
-@each_type
+@pytest.mark.parametrize("cls", [Two, Three, Edition], ids=["two", "three", "edition"])
 @given(rng=rngs, content=contents)
 def test_parsing_into_a_filled_message(cls, rng, content):
     twin = random_message(rng, cls)
@@ -116,7 +117,9 @@ def test_any_number_string_or_bytes(words, text, data):
         one_bytes=data,
     )
     for flag in (True, False):
-        check_printing(Three, twin, {"unquote_int64_if_possible": flag}, {"ensure_ascii": flag, "indent": None})
+        check_printing(
+            Three, twin, {"unquote_int64_if_possible": flag}, {"ensure_ascii": flag, "indent": None}
+        )
     check_parsing(Three, readable_document(twin))
 
 

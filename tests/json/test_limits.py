@@ -2,12 +2,12 @@
 
 import pytest
 from google.protobuf import json_format as theirs
+from tests.support.generate import delimited, nest
+from tests.support.process import run_python
 
 import tfwire
 from tests.json.schemas import POOL, Known, Three
-from tests.support.generate import delimited, nest
 from tests.support.google import google_class
-from tests.support.process import run_python
 from tfwire.protobuf import json_format, struct_pb2
 from tfwire.protobuf.json_format import ParseError, SerializeToJsonError
 

@@ -9,6 +9,9 @@ from typing import Any
 
 from tfwire._errors import DecodeError
 from tfwire._records import MAP_ENTRY, MESSAGE_SET
+
+# The reader needs this one custom option, so it must not count as an unknown field.
+from tfwire.protobuf import json_enumvalue_options_pb2  # noqa: F401
 from tfwire.protobuf._reader import EDITIONS, SchemaError
 from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor, _json_name
 from tfwire.protobuf.descriptor_pb2 import (

@@ -3,11 +3,11 @@
 import json
 import operator
 import reprlib
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tfwire._backend import json as _area
 from tfwire._shared.json_fault import Fault
+from tfwire.protobuf._class_finder import class_finder
 from tfwire.protobuf._json_errors import (
     EnumStringValueParseError,
     Error,
@@ -16,9 +16,8 @@ from tfwire.protobuf._json_errors import (
     parse_error,
     print_error,
 )
-from tfwire.protobuf.descriptor_pool import Default, DescriptorPool
+from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message import Message
-from tfwire.protobuf.message_factory import GetMessageClass
 
 __all__ = [
     "EnumStringValueParseError",
@@ -66,7 +65,7 @@ def MessageToJson(
     try:
         return _area.render(
             _checked(message),
-            _resolver(descriptor_pool),
+            class_finder(descriptor_pool),
             indent if indent is None or isinstance(indent, str) else " " * indent,
             bool(sort_keys),
             bool(ensure_ascii),
@@ -183,16 +182,6 @@ def _checked(message: _M) -> _M:
     return message
 
 
-def _resolver(pool: DescriptorPool | None) -> Callable[[str], Any]:
-    def resolve(full_name: str) -> Any:
-        try:
-            return GetMessageClass((pool or Default()).FindMessageTypeByName(full_name))
-        except KeyError:
-            return None
-
-    return resolve
-
-
 def _merge(
     text: str,
     message: Message,
@@ -206,7 +195,7 @@ def _merge(
     depth = int(max(0, min(limit, 2**29)))
     try:
         data, replaced = _area.parse(
-            text, type(message), _resolver(pool), bool(ignore_unknown), depth, filled
+            text, type(message), class_finder(pool), bool(ignore_unknown), depth, filled
         )
     except Fault as fault:
         raise parse_error(fault, text, limit, locate=locate) from None

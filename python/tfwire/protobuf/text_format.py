@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from tfwire._backend import messages as _messages
 from tfwire._backend import text as _text
-from tfwire.protobuf import descriptor_pool as _pools
+from tfwire.protobuf._class_finder import class_finder as _class_finder
 from tfwire.protobuf._text_errors import Error, ParseError
 from tfwire.protobuf._text_errors import explain as _explain
 from tfwire.protobuf.message import Message
@@ -242,16 +242,6 @@ def _require_message(message: object) -> None:
         raise TypeError(f"expected a message of tfwire, not {type(message)}")
 
 
-def _resolver(pool: DescriptorPool | None) -> Callable[[str], Any]:
-    def resolve(full_name: str) -> Any:
-        try:
-            return (pool or _pools.Default()).FindMessageTypeByName(full_name)._concrete_class
-        except KeyError:
-            return None
-
-    return resolve
-
-
 def _print(
     message: Message,
     pool: DescriptorPool | None,
@@ -263,7 +253,7 @@ def _print(
 ) -> str:
     _require_message(message)
     if indent >= 0 and not (index_order or formatter or unknown):
-        return _text.to_text(message, _resolver(pool), indent=indent, **layout)
+        return _text.to_text(message, _class_finder(pool), indent=indent, **layout)
     from io import StringIO
 
     from tfwire._shared.nesting import run
@@ -271,7 +261,9 @@ def _print(
 
     out = StringIO()
     layout.update(use_index_order=index_order, print_unknown_fields=unknown, indent=indent)
-    printer = Printer(_messages, out.write, _resolver(pool), message_formatter=formatter, **layout)
+    printer = Printer(
+        _messages, out.write, _class_finder(pool), message_formatter=formatter, **layout
+    )
     run(printer.message(message))
     return out.getvalue()
 
@@ -282,7 +274,7 @@ def _print_part(
     from tfwire._shared.nesting import run
     from tfwire._shared.text_printer import Printer
 
-    run(getattr(Printer(_messages, out.write, _resolver(None), **options), part)(field, value))
+    run(getattr(Printer(_messages, out.write, _class_finder(None), **options), part)(field, value))
 
 
 def _as_bytes(text: str | bytes) -> bytes:
@@ -323,7 +315,7 @@ def _read(
             text,
             type(message),
             [field.number for field, _ in Message.ListFields(message)],
-            _resolver(descriptor_pool),
+            _class_finder(descriptor_pool),
             merge=merge,
             max_depth=max_depth,
             **{name: bool(value) for name, value in allowed.items()},
