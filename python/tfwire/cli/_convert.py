@@ -89,7 +89,8 @@ def _find_class(name: str, descriptor_set: str | None) -> Any:
             return everyday
     types = _messages(_read_descriptor_set(descriptor_set) if descriptor_set else builtin_files())
     name = name.removeprefix(".")
-    found = [name] if name in types else [full for full in types if full.endswith(f".{name}")]
+    exact = [full for full in (name, f"tensorflow.{name}") if full in types]
+    found = exact[:1] or [full for full in types if full.endswith(f".{name}")]
     if len(found) == 1:
         return GetMessageClass(types[found[0]])
     if found:
