@@ -11,11 +11,12 @@ from tfwire._errors import DecodeError
 from tfwire._records import MESSAGE_SET
 from tfwire._shared.floats import shortest_float
 from tfwire._shared.nesting import Steps
+from tfwire._shared.text_unknown import guess_fields
 
 __all__ = ["Printer", "as_bytes"]
 
 _FLOAT, _BOOL, _STRING, _GROUP, _MESSAGE, _BYTES, _ENUM = 2, 8, 9, 10, 11, 12, 14
-_WIRE_DELIMITED, _WIRE_GROUP = 2, 3
+_ITEM, _ID, _PAYLOAD = (1, 3), (2, 0), (3, 2)  # numbers and wire types in a MessageSet
 
 # Bytes inside an Any or an unknown field have met no limit on nesting yet. Those that would pass
 # this one are printed as the bytes that they are.
@@ -193,30 +194,20 @@ class Printer:
             return None
         return packed
 
-    def _unknown_of(self, message: Any) -> list[tuple[int, int, Any]]:
-        fields: list[tuple[int, int, Any]] = self.area.scan(self.area.unknown_bytes(message))
-        if fields and type(message).DESCRIPTOR._flags & MESSAGE_SET:
-            groups = (data for number, kind, data in fields if (number, kind) == (1, _WIRE_GROUP))
-            items = ({part[:2]: part[2] for part in self.area.scan(data)} for data in groups)
-            return [
-                (item[2, 0], _WIRE_DELIMITED, item[3, _WIRE_DELIMITED])
-                for item in items
-                if (2, 0) in item and (3, _WIRE_DELIMITED) in item
-            ]
-        return fields
+    def _unknown_of(self, message: Any) -> list[tuple[int, Any]]:
+        fields = self.area.scan(self.area.unknown_bytes(message))
+        if not type(message).DESCRIPTOR._flags & MESSAGE_SET:
+            return [(number, data) for number, _, data in fields]
+        # The items of a MessageSet show as fields with the numbers of their types.
+        groups = (data for number, kind, data in fields if (number, kind) == _ITEM)
+        items = ({part[:2]: part[2] for part in self.area.scan(data)} for data in groups)
+        return [(item[_ID], item[_PAYLOAD]) for item in items if _ID in item and _PAYLOAD in item]
 
-    def _unknown_fields(self, fields: list[tuple[int, int, Any]]) -> Steps:
-        for number, _, data in fields:
-            if isinstance(data, int):
-                self._line(f"{number}: {data}")
-                continue
-            # With no schema to ask, bytes that split into fields are taken for a message.
-            try:
-                inner = self.area.scan(data) if self.depth < _MAX_DEPTH else None
-            except DecodeError:
-                inner = None
-            if inner is None:
-                self._line(f"{number}: {_quoted(data, 'ascii')}")
-            else:
+    def _unknown_fields(self, fields: list[tuple[int, Any]]) -> Steps:
+        for number, data in fields:
+            inner = guess_fields(data, _MAX_DEPTH - self.depth) if isinstance(data, bytes) else data
+            if isinstance(inner, list):
                 self.write(f"{' ' * self.indent}{number} ")
                 yield self._block(self._unknown_fields(inner), "{}", self.end)
+            else:
+                self._line(f"{number}: {_quoted(data, 'ascii') if inner is None else data}")
