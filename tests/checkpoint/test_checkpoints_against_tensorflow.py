@@ -70,7 +70,10 @@ def test_an_index_of_many_blocks(tf, tmp_path):
     names = [f"{number}/{'x' * 300}" for number in range(2000)]
     tensors = [tf.constant(number) for number in range(2000)]
     tf.raw_ops.SaveV2(
-        prefix=str(tmp_path / "c"), tensor_names=names, shape_and_slices=[""] * 2000, tensors=tensors
+        prefix=str(tmp_path / "c"),
+        tensor_names=names,
+        shape_and_slices=[""] * 2000,
+        tensors=tensors,
     )
     assert len(assert_same(tf, tmp_path)) == 2000
 

@@ -24,7 +24,11 @@ def test_a_model_survives_text_and_json(tmp_path):
     ("name", "text", "expected"),
     [
         ("ModelFlags", 'output_arrays: "y"', {"outputArrays": ["y"]}),
-        ("CppShapeInferenceResult", "shape { dim { size: 2 } }", {"shape": {"dim": [{"size": "2"}]}}),
+        (
+            "CppShapeInferenceResult",
+            "shape { dim { size: 2 } }",
+            {"shape": {"dim": [{"size": "2"}]}},
+        ),
         (
             "ModelServerConfig",
             'model_config_list { config { name: "m" } }',

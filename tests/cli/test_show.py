@@ -12,7 +12,12 @@ def test_a_saved_model_by_its_folder_or_its_file():
     summary = document("show", EXAMPLE)
     assert summary == document("show", EXAMPLE / "saved_model.pb")
     assert summary["kind"] == "SavedModel"
-    assert summary["parameters"] == {"source": "checkpoint", "count": 67, "bytes": 268, "tensors": 4}
+    assert summary["parameters"] == {
+        "source": "checkpoint",
+        "count": 67,
+        "bytes": 268,
+        "tensors": 4,
+    }
     [graph] = summary["graphs"]
     assert (graph["tags"], graph["tensorflow_version"]) == (["serve"], "2.22.0")
     assert list(graph["signatures"]) == ["serving_default"]

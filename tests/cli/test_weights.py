@@ -37,7 +37,9 @@ def target(request, tmp_path):
 
 
 def test_the_list():
-    assert re.search(r"hidden/kernel +float32 +\[4, 8\] +128 B +layers/0", output("weights", EXAMPLE))
+    assert re.search(
+        r"hidden/kernel +float32 +\[4, 8\] +128 B +layers/0", output("weights", EXAMPLE)
+    )
     assert document("weights", EXAMPLE, "--match", "logits/b*") == {
         "tensors": [
             {
@@ -80,7 +82,9 @@ def test_types_that_a_format_lacks_are_widened_or_left_out_with_a_warning(tmp_pa
     assert status == 0 and "int4 as int8" in warnings and "not numeric: words" in warnings
     found = read(target)
     assert [array.tolist() for array in found.values()] == [[1, -2]] * 3
-    assert found["bfloat16"].dtype == (np.float32 if target.suffix == ".npz" else ml_dtypes.bfloat16)
+    assert found["bfloat16"].dtype == (
+        np.float32 if target.suffix == ".npz" else ml_dtypes.bfloat16
+    )
 
 
 def test_names_cannot_escape_the_folder_that_an_archive_is_unpacked_in(tmp_path):

@@ -80,6 +80,7 @@ def test_a_file_of_another_kind_is_named(kind, encoding):
         tfwire.NodeDef(name="<html>    ", op="X"),
         tfwire.NodeDef(name="\x01\x02", op="X"),
         tfwire.GraphDef(node=[{"name": "TFL3", "op": "X"}]),
+        tfwire.OpDef(name="a", summary="b", description="\x01"),
         wrappers_pb2.StringValue(value="a"),
         wrappers_pb2.BoolValue(value=True),
         timestamp_pb2.Timestamp(seconds=5),

@@ -19,7 +19,9 @@ from tests.support.small_models import EXAMPLE, frozen_graph, saved_model
 
 GRAPH = frozen_graph().SerializeToString(deterministic=True)
 RECORD = bytes.fromhex("0300000000000000 b099490e 616263 6e57f121")
-ONNX = b'\x08\x08\x12\x07pytorch\x3a\x11\x0a\x0c\x0a\x01x\x12\x01y\x22\x04Relu\x12\x01g\x42\x02\x10\r'
+ONNX = (
+    b"\x08\x08\x12\x07pytorch\x3a\x11\x0a\x0c\x0a\x01x\x12\x01y\x22\x04Relu\x12\x01g\x42\x02\x10\r"
+)
 
 
 def zipped(*names):
@@ -72,6 +74,7 @@ WRONG = {
         features={"feature": {"id": {"int64_list": {"value": [1]}}}}
     ).SerializeToString(),
     "FingerprintDef": (EXAMPLE / "fingerprint.pb").read_bytes(),
+    "not a (GraphDef|SavedModel)": tfwire.SignatureDef(method_name="m").SerializeToString(),
     "not a (SavedModel|GraphDef)": b"\xa8\x38\x07",
 }
 
@@ -84,6 +87,16 @@ def test_the_error_names_the_file_and_the_cause(tmp_path, cause, cls):
     with pytest.raises(tfwire.DecodeError, match=rf"model\.pb: .*{cause}") as caught:
         tfwire.load(path, cls)
     assert "\n" not in str(caught.value)
+
+
+def test_other_text_is_quoted():
+    with pytest.raises(tfwire.DecodeError, match="text that starts 'Entry not found'"):
+        tfwire.load(io.BytesIO(b"Entry not found\n"))
+
+
+def test_two_strings_are_not_taken_for_a_checkpoint_state():
+    with pytest.raises(tfwire.DecodeError, match="pass its class"):
+        tfwire.load(io.BytesIO(b"\x0a\x04name\x12\x05value"))
 
 
 def test_a_truncated_file_keeps_the_place_of_the_fault():

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 
 __all__ = ["SELF_EVIDENT", "describe", "is_onnx", "of_binary", "of_text"]
 
-# For each type, the sets of fields that make a file one: all the fields of any one set. The first
-# exact fit is taken, so the types with the plainest marks come last.
+# For each type, the sets of fields that make a file one: all the fields of any one set, or of
+# the first set if the fit is doubtful. An exact fit ends the search, so plain marks come last.
 _MARKS = {
     "core.protobuf.saved_model_pb2.SavedModel": (
-        "saved_model_schema_version meta_graphs",
         "meta_graphs.graph_def.node.op",
+        "meta_graphs.meta_info_def.stripped_op_list.op.name",
         "meta_graphs.meta_info_def.tags",
+        "meta_graphs.signature_def.value",
+        "saved_model_schema_version meta_graphs.graph_def",
     ),
     "core.framework.graph_pb2.GraphDef": (
         "node.name node.op",
@@ -33,7 +35,7 @@ _MARKS = {
     "core.protobuf.meta_graph_pb2.MetaGraphDef": (
         "graph_def.node.op",
         "meta_info_def.stripped_op_list.op.name",
-        "meta_info_def.tags",
+        "meta_info_def.tags graph_def",
         "meta_info_def.tensorflow_version",
         "signature_def.value.outputs",
     ),
@@ -94,13 +96,21 @@ def of_binary(data: bytes) -> tuple[Descriptor, Fit] | None:
     for name, marks in _MARKS.items():
         descriptor = _descriptor(name)
         fit = Fit(data, descriptor)
-        marked = any(all(path in fit.seen for path in mark.split()) for mark in marks)
-        # A NodeDef and a CheckpointState can both be just two strings.
-        if marked and fit.score > 0 and _OP_NAME.fullmatch(fit.seen.get("op", b"")):
+        usable = marks[:1] if fit.doubtful else marks
+        marked = any(all(path in fit.seen for path in mark.split()) for mark in usable)
+        if marked and fit.score > 0 and _has_likely_values(data, fit):
             if fit.exact:
                 return descriptor, fit
             candidates.append((descriptor, fit))
     return max(candidates, key=lambda found: found[1].score, default=None)
+
+
+def _has_likely_values(data: bytes, fit: Fit) -> bool:
+    """Tells a NodeDef and a CheckpointState from any other message of two strings."""
+    if "model_checkpoint_path" in fit.seen:  # which is also listed among all the paths
+        latest = fit.seen["model_checkpoint_path"]
+        return data.count(latest, 0, 1 << 24) > 1 and not fit.doubtful
+    return "op" not in fit.seen or _OP_NAME.fullmatch(fit.seen["op"]) is not None
 
 
 def of_text(head: bytes, favourite: Descriptor | None = None) -> Descriptor | None:

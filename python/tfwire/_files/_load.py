@@ -151,24 +151,30 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
 
 
 def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Message:
-    fit = Fit(data, wanted) if wanted else None
-    if wanted is None or fit is None or fit.doubtful:
-        found, found_fit = _kinds.of_binary(data) or (None, None)
-        if found_fit is None or found_fit.faults:
-            if _kinds.is_onnx(data):
-                raise DecodeError("the file is an ONNX model, not one of TensorFlow's")
-            _refuse_converted_line_ends(data)
-        if wanted is None or fit is None:
-            wanted, fit = _self_evident(found, "binary"), found_fit
-        elif found and found_fit and not found_fit.faults and found_fit.score > fit.score:
+    if wanted is None:
+        wanted = _self_evident(_identify(data), "binary")
+        fit = Fit(data, wanted)
+    elif (fit := Fit(data, wanted)).doubtful and (found := _identify(data)):
+        rival = Fit(data, found)
+        # Odd strings alone are outweighed only by a type that explains many fields.
+        convincing = fit.faults or fit.unknown or rival.known > 4
+        if convincing and not rival.faults and rival.score > fit.score:
             _refuse_other_type(found, wanted)
-    assert fit is not None
     message: Message = GetMessageClass(wanted)()
     Message.MergeFromString(message, data, max_depth=max_depth)
     if fit.faults or not (fit.known or Message.ListFields(message)):
         fault = fit.faults[0] if fit.faults else "it has none of that type's fields"
         raise DecodeError(f"the file is not {_kinds.describe(wanted)}: {fault}")
     return message
+
+
+def _identify(data: bytes) -> Descriptor | None:
+    found, fit = _kinds.of_binary(data) or (None, None)
+    if fit is None or fit.faults:
+        if _kinds.is_onnx(data):
+            raise DecodeError("the file is an ONNX model, not one of TensorFlow's")
+        _refuse_converted_line_ends(data)
+    return found
 
 
 def _refuse_converted_line_ends(data: bytes) -> None:
@@ -192,7 +198,8 @@ def _parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth
     if _BLANK.fullmatch(text):
         raise DecodeError("the file is empty but for spaces and comments")
     is_json = _JSON_START.match(head) is not None
-    descriptor = wanted or _self_evident(_kinds.of_text(head), "JSON" if is_json else "text")
+    opening = f"text that starts {text[:1024].strip()[:30]!r}"
+    descriptor = wanted or _self_evident(_kinds.of_text(head), opening)
     message: Message = GetMessageClass(descriptor)()
     pool = descriptor.file.pool
     for name in set(_TYPE_URL.findall(text)):
@@ -225,10 +232,10 @@ def _parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth
     return message
 
 
-def _self_evident(found: Descriptor | None, encoding: str) -> Descriptor:
+def _self_evident(found: Descriptor | None, appearance: str) -> Descriptor:
     if found is None:
         raise DecodeError(
-            f"the file is {encoding} but {_UNRECOGNISED}; for another message, {_NAME_THE_TYPE}"
+            f"the file is {appearance}, and {_UNRECOGNISED}; for another message, {_NAME_THE_TYPE}"
         )
     if found.full_name not in _kinds.SELF_EVIDENT:
         raise DecodeError(f"the file seems to be a {found.full_name}; to open it, {_NAME_THE_TYPE}")

@@ -53,7 +53,10 @@ def _parameters(model: Any, checkpoint: Checkpoint | None) -> dict[str, Any]:
         return {"source": "declarations", **totals(weights)}
     # Meta graphs are variants of one model, so the largest stands for it.
     each = [totals(weight for weight, _ in constants(graph)) for _, graph in parts(model)]
-    return {"source": "constants", **max(each, key=lambda found: found["bytes"], default=totals([]))}
+    return {
+        "source": "constants",
+        **max(each, key=lambda found: found["bytes"], default=totals([])),
+    }
 
 
 def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str, Any]:
