@@ -1,0 +1,53 @@
+"""`tfwire show` and reading a checkpoint, on a ResNet-50 with 98 MiB of random weights."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import tfwire
+from benches.harness import Case, row
+
+_MODEL = Path(__file__).parents[2] / ".cache" / "resnet50"
+_EXPORT = "import keras, sys; keras.applications.ResNet50(weights=None).export(sys.argv[1])"
+
+
+def _python(*arguments: object) -> None:
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+
+
+def _resnet() -> Path:
+    if not _MODEL.exists():
+        _MODEL.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=_MODEL.parent) as scratch:
+            _python("-c", _EXPORT, Path(scratch, "model"))
+            Path(scratch, "model").rename(_MODEL)
+    return _MODEL
+
+
+@row("Show a SavedModel, whole process", target=25, peer="saved_model_cli", needs="tensorflow")
+def show() -> Iterator[Case]:
+    model = _resnet()
+    # Only the signature is asked of the peer: with --all it would load the whole model.
+    peer = ["-m", "tensorflow.python.tools.saved_model_cli", "show", "--dir", model]
+    peer += ["--tag_set", "serve", "--signature_def", "serving_default"]
+    yield Case("resnet-50", lambda: _python("-m", "tfwire", "show", model), lambda: _python(*peer))
+
+
+@row(
+    "Read every tensor of a checkpoint, checksums on",
+    target=1.3,
+    peer="tf.train.load_checkpoint",
+    needs="tensorflow",
+)
+def read_checkpoint() -> Iterator[Case]:
+    import tensorflow as tf
+
+    prefix = str(_resnet() / "variables" / "variables")
+
+    def peer() -> object:
+        reader = tf.train.load_checkpoint(prefix)
+        return {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
+
+    yield Case("resnet-50", lambda: dict(tfwire.checkpoint.read(prefix)), peer)
