@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from tfwire._errors import DecodeError
 
 TYPE_CHECKING = False
@@ -20,4 +22,6 @@ def known_shape(shape: TensorShapeProto) -> tuple[int, ...]:
     sizes = tuple([dim.size for dim in shape.dim])
     if sizes and min(sizes) < 0:
         raise DecodeError(f"the shape {list(sizes)} has an unknown size, so it holds no values")
+    if math.prod(sizes) >= 1 << 63:
+        raise DecodeError(f"the shape {list(sizes)} has 2**63 elements or more, which is too many")
     return sizes

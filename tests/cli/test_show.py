@@ -1,10 +1,11 @@
 """`tfwire show`."""
 
 import re
+import shutil
 
 import tfwire
 from tests.support import bundles
-from tests.support.command import document, error, output
+from tests.support.command import document, error, output, run
 from tests.support.small_models import EXAMPLE, B, W, frozen_graph, meta_graph
 
 
@@ -78,6 +79,14 @@ def test_an_op_list(tmp_path):
     (tmp_path / "ops").write_text('op { name: "A" } op { name: "B" deprecation { version: 3 } }')
     assert document("show", tmp_path / "ops") == {"kind": "OpList", "ops": 2, "deprecated": 1}
     assert re.search(r"Ops +2\n", output("show", tmp_path / "ops"))
+
+
+def test_damaged_variables_do_not_hide_the_signatures(tmp_path):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "model")
+    (folder / "variables/variables.index").write_text("version https://git-lfs.github.com/spec/v1")
+    status, out, err = run("show", folder)
+    assert status == 0 and "serving_default" in out and "warning" in err and "Git LFS" in err
+    assert "Git LFS" in error("weights", folder)
 
 
 def test_a_wrong_file(tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import itertools
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from tfwire._files._fit import LENGTH, VARINT, Fit, outline
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor
 
-__all__ = ["SELF_EVIDENT", "describe", "is_onnx", "of_binary", "of_text"]
+__all__ = ["describe", "is_onnx", "known_types", "of_binary", "refuse_other_type", "self_evident"]
 
 # For each type, the sets of fields that make a file one: all the fields of any one set, or of
 # the first set if the fit is doubtful. An exact fit ends the search, so plain marks come last.
@@ -66,7 +65,7 @@ _MARKS = {
 }
 
 # The types that `load` returns unasked. The others are only named, as their marks are too plain.
-SELF_EVIDENT = (
+_SELF_EVIDENT = (
     "tensorflow.SavedModel",
     "tensorflow.GraphDef",
     "tensorflow.MetaGraphDef",
@@ -74,15 +73,21 @@ SELF_EVIDENT = (
     "tensorflow.CheckpointState",
 )
 
+_NAME_THE_TYPE = "pass its class to tfwire.load, or its name to `tfwire convert --type`"
+_UNRECOGNISED = "not a SavedModel, GraphDef, MetaGraphDef, OpList or CheckpointState"
+
 _OP_NAME = re.compile(rb"(?:[A-Z_][\w>]*)?")
-# Comments and strings are matched so that names inside them are not.
-_TEXT_TOKEN = re.compile(rb"""#.*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)""")
 
 
 def _descriptor(place: str) -> Descriptor:
     module, _, name = f"tfwire.tensorflow.{place}".rpartition(".")
     descriptor: Descriptor = getattr(importlib.import_module(module), name).DESCRIPTOR
     return descriptor
+
+
+def known_types() -> Iterator[Descriptor]:
+    """The types that a file is held against, the likeliest first, each imported when reached."""
+    return map(_descriptor, _MARKS)
 
 
 def describe(descriptor: Descriptor) -> str:
@@ -113,36 +118,6 @@ def _has_likely_values(data: bytes, fit: Fit) -> bool:
     return "op" not in fit.seen or _OP_NAME.fullmatch(fit.seen["op"]) is not None
 
 
-def of_text(head: bytes, favourite: Descriptor | None = None) -> Descriptor | None:
-    """The type that has the top-level fields with which this text or JSON starts.
-
-    It is one of the known types, or `favourite` if that does as well as any.
-    """
-    names = set(_top_level_names(head))
-    best, most = None, 0
-    known = map(_descriptor, _MARKS)
-    for descriptor in itertools.chain([favourite] if favourite else [], known):
-        shared = sum(field.name in names or field.json_name in names for field in descriptor.fields)
-        if shared > most and 2 * shared >= len(names):
-            best, most = descriptor, shared
-        if most == len(names):
-            break
-    return best
-
-
-def _top_level_names(head: bytes) -> Iterator[str]:
-    depth = -1 if head.lstrip().startswith(b"{") else 0
-    word = b""
-    for count, token in enumerate(_TEXT_TOKEN.finditer(head)):
-        key, bare, sign = token.groups(b"")
-        if depth == 0 and (key or (word and sign in (b":", b"{", b"<"))):
-            yield (key or word).decode()
-        if count == 500:
-            return
-        word = bare
-        depth += (sign in (b"{", b"<", b"[")) - (sign in (b"}", b">", b"]"))
-
-
 def is_onnx(data: bytes) -> bool:
     """Whether the bytes start as an ONNX model does: a version in field 1, then a graph in 7."""
     with contextlib.suppress(DecodeError):
@@ -152,3 +127,20 @@ def is_onnx(data: bytes) -> bool:
             if (number, wire_type) == (7, LENGTH):
                 return data[start : start + 1] == b"\n"
     return False
+
+
+def self_evident(found: Descriptor | None, appearance: str) -> Descriptor:
+    """The type that was found, if `load` returns it unasked; otherwise an error says what to do."""
+    if found is None:
+        raise DecodeError(
+            f"the file is {appearance}, and {_UNRECOGNISED}; for another message, {_NAME_THE_TYPE}"
+        )
+    if found.full_name not in _SELF_EVIDENT:
+        raise DecodeError(f"the file seems to be a {found.full_name}; to open it, {_NAME_THE_TYPE}")
+    return found
+
+
+def refuse_other_type(found: Descriptor, wanted: Descriptor) -> None:
+    """Raises an error unless the two are one type."""
+    if found.full_name != wanted.full_name:
+        raise DecodeError(f"the file is {describe(found)}, not {describe(wanted)}") from None

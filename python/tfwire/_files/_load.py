@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tfwire._errors import DecodeError, Error
 from tfwire._files import _foreign, _kinds
-from tfwire._files._builtin import find_message
 from tfwire._files._fit import CONTROL, Fit
 from tfwire._files._folders import MODEL_FILES, main_file
 from tfwire._files._source import MAX_DECOMPRESSED, Readable, read_all
@@ -22,23 +20,6 @@ if TYPE_CHECKING:
 __all__ = ["RecordsError", "load"]
 
 _M = TypeVar("_M", bound=Message)
-
-_NAME_THE_TYPE = "pass its class to tfwire.load, or its name to `tfwire convert --type`"
-_UNRECOGNISED = "not a SavedModel, GraphDef, MetaGraphDef, OpList or CheckpointState"
-
-# An object, or the JSON of a well-known type. Text format starts with a name or `[extension]`.
-_JSON_START = re.compile(
-    rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
-)
-_BLANK = re.compile(r"(?:\s++|#.*+)*+")
-_TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
-
-# The parsers' advice names their own options.
-_OPTION_NAMES = {
-    "allow_unknown_extension": "allow_unknown_field",
-    "ignore_unknown_fields": "allow_unknown_field",
-    "max_recursion_depth": "max_depth",
-}
 
 
 class RecordsError(DecodeError):
@@ -139,8 +120,11 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
         raise DecodeError("the file is empty (0 bytes)", 0)
     if CONTROL.search(data, 0, 1024):
         return _parse_binary(data, wanted, max_depth)
+
+    from tfwire._files._text import parse_text
+
     try:
-        return _parse_text(data, wanted, lenient, max_depth)
+        return parse_text(data, wanted, lenient, max_depth)
     except Error:
         # A small binary message can be all printable.
         with contextlib.suppress(DecodeError):
@@ -152,14 +136,14 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
 
 def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Message:
     if wanted is None:
-        wanted = _self_evident(_identify(data), "binary")
+        wanted = _kinds.self_evident(_identify(data), "binary")
         fit = Fit(data, wanted)
     elif (fit := Fit(data, wanted)).doubtful and (found := _identify(data)):
         rival = Fit(data, found)
         # Odd strings alone are outweighed only by a type that explains many fields.
         convincing = fit.faults or fit.unknown or rival.known > 4
         if convincing and not rival.faults and rival.score > fit.score:
-            _refuse_other_type(found, wanted)
+            _kinds.refuse_other_type(found, wanted)
     message: Message = GetMessageClass(wanted)()
     Message.MergeFromString(message, data, max_depth=max_depth)
     if fit.faults or not (fit.known or Message.ListFields(message)):
@@ -186,64 +170,3 @@ def _refuse_converted_line_ends(data: bytes) -> None:
                 f"the file is {_kinds.describe(found[0])} in binary whose line feeds were changed "
                 "to CRLF, as Git's autocrlf does; copy it again as a binary file"
             )
-
-
-def _parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int) -> Message:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise DecodeError(f"line {line} is not UTF-8; save the file as UTF-8") from None
-    head = text[: _foreign.HEAD].encode()
-    if _BLANK.fullmatch(text):
-        raise DecodeError("the file is empty but for spaces and comments")
-    is_json = _JSON_START.match(head) is not None
-    opening = f"text that starts {text[:1024].strip()[:30]!r}"
-    descriptor = wanted or _self_evident(_kinds.of_text(head), opening)
-    message: Message = GetMessageClass(descriptor)()
-    pool = descriptor.file.pool
-    for name in set(_TYPE_URL.findall(text)):
-        find_message(pool, name)
-    try:
-        if is_json:
-            from tfwire.protobuf import json_format
-
-            json_format.Parse(text, message, lenient, pool, max_depth + 1)
-        else:
-            from tfwire.protobuf import text_format
-
-            text_format.Parse(
-                text,
-                message,
-                descriptor_pool=pool,
-                allow_unknown_field=lenient,
-                allow_unknown_extension=lenient,
-                max_recursion_depth=max_depth + 1,
-            )
-        if not Message.ListFields(message):
-            raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
-    except Error as error:
-        if wanted and (found := _kinds.of_text(head, wanted)):
-            _refuse_other_type(found, wanted)
-        explanation = str(error)
-        for theirs, ours in _OPTION_NAMES.items():
-            explanation = explanation.replace(theirs, ours)
-        raise DecodeError(explanation, path=getattr(error, "path", "")) from error
-    return message
-
-
-def _self_evident(found: Descriptor | None, appearance: str) -> Descriptor:
-    if found is None:
-        raise DecodeError(
-            f"the file is {appearance}, and {_UNRECOGNISED}; for another message, {_NAME_THE_TYPE}"
-        )
-    if found.full_name not in _kinds.SELF_EVIDENT:
-        raise DecodeError(f"the file seems to be a {found.full_name}; to open it, {_NAME_THE_TYPE}")
-    return found
-
-
-def _refuse_other_type(found: Descriptor, wanted: Descriptor) -> None:
-    if found.full_name != wanted.full_name:
-        raise DecodeError(
-            f"the file is {_kinds.describe(found)}, not {_kinds.describe(wanted)}"
-        ) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -59,14 +60,23 @@ class Weight(NamedTuple):
         return _dtypes.width(_dtypes.NUMBERS.get(self.dtype, 0)) > 0
 
 
-def open_model(path: str, *, allow_unknown_field: bool) -> Opened:
-    """Opens a file, a SavedModel's folder, or a checkpoint by any of its names."""
+def open_model(path: str, *, allow_unknown_field: bool, need_variables: bool) -> Opened:
+    """Opens a file, a SavedModel's folder, or a checkpoint by any of its names.
+
+    Without `need_variables`, damage to the checkpoint that goes with a model is only a warning.
+    """
 
     if own_prefix(path) or holds_checkpoint(path):
         return Opened(None, tfwire.checkpoint.read(path))
     message = tfwire.load(path, allow_unknown_field=allow_unknown_field)
     prefix = companion(path)
-    return Opened(message, tfwire.checkpoint.read(prefix) if prefix else None)
+    try:
+        return Opened(message, tfwire.checkpoint.read(prefix) if prefix else None)
+    except tfwire.DecodeError as error:
+        if need_variables:
+            raise
+        warnings.warn(str(error), stacklevel=1)
+        return Opened(message, None)
 
 
 def holds_checkpoint(path: str) -> bool:

@@ -19,7 +19,7 @@ __all__ = ["command"]
 _BRIEF = 15  # rows of a long list that are shown without --all
 _SOURCES = {
     "checkpoint": "",
-    "declarations": ", declared in the graph; no checkpoint lies beside it",
+    "declarations": ", declared in the graph; no checkpoint was read",
     "constants": ", as constants of the graph",
 }
 
@@ -39,7 +39,8 @@ def command(path: str, everything: bool, allow_unknown_field: bool, as_json: boo
         return
     try:
         with progress(f"Reading {path}"):
-            summary = summarise(open_model(path, allow_unknown_field=allow_unknown_field))
+            opened = open_model(path, allow_unknown_field=allow_unknown_field, need_variables=False)
+            summary = summarise(opened)
     except RecordsError:
         _show_records(path, as_json)
         return

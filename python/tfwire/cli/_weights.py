@@ -67,7 +67,9 @@ def command(
     PATH is a checkpoint, a SavedModel or a frozen graph.
     """
     with progress(f"Reading {path}"):
-        opened = _inputs.open_model(path, allow_unknown_field=allow_unknown_field)
+        opened = _inputs.open_model(
+            path, allow_unknown_field=allow_unknown_field, need_variables=not constants
+        )
         source = _choose(path, opened, constants, max_expanded)
     weights = [
         weight

@@ -1,0 +1,109 @@
+"""Opens a message in text format or JSON."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfwire._errors import DecodeError, Error
+from tfwire._files import _foreign, _kinds
+from tfwire._files._builtin import find_message
+from tfwire.protobuf.message import Message
+from tfwire.protobuf.message_factory import GetMessageClass
+
+if TYPE_CHECKING:
+    from tfwire.protobuf.descriptor import Descriptor
+
+__all__ = ["parse_text"]
+
+# Comments and strings are matched so that names inside them are not.
+_TEXT_TOKEN = re.compile(rb"""#.*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)""")
+# An object, or the JSON of a well-known type. Text format starts with a name or `[extension]`.
+_JSON_START = re.compile(
+    rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
+)
+_BLANK = re.compile(r"(?:\s++|#.*+)*+")
+_TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
+
+# The parsers' advice names their own options.
+_OPTION_NAMES = {
+    "allow_unknown_extension": "allow_unknown_field",
+    "ignore_unknown_fields": "allow_unknown_field",
+    "max_recursion_depth": "max_depth",
+}
+
+
+def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int) -> Message:
+    """Parses `data` as the wanted type, or as the known type whose fields it starts with."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise DecodeError(f"line {line} is not UTF-8; save the file as UTF-8") from None
+    head = text[: _foreign.HEAD].encode()
+    if _BLANK.fullmatch(text):
+        raise DecodeError("the file is empty but for spaces and comments")
+    is_json = _JSON_START.match(head) is not None
+    opening = f"text that starts {text[:1024].strip()[:30]!r}"
+    descriptor = wanted or _kinds.self_evident(_type_of(head), opening)
+    message: Message = GetMessageClass(descriptor)()
+    pool = descriptor.file.pool
+    for name in set(_TYPE_URL.findall(text)):
+        find_message(pool, name)
+    try:
+        if is_json:
+            from tfwire.protobuf import json_format
+
+            json_format.Parse(text, message, lenient, pool, max_depth + 1)
+        else:
+            from tfwire.protobuf import text_format
+
+            text_format.Parse(
+                text,
+                message,
+                descriptor_pool=pool,
+                allow_unknown_field=lenient,
+                allow_unknown_extension=lenient,
+                max_recursion_depth=max_depth + 1,
+            )
+        if not Message.ListFields(message):
+            raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
+    except Error as error:
+        if wanted and (found := _type_of(head, wanted)):
+            _kinds.refuse_other_type(found, wanted)
+        explanation = str(error)
+        for theirs, ours in _OPTION_NAMES.items():
+            explanation = explanation.replace(theirs, ours)
+        raise DecodeError(explanation, path=getattr(error, "path", "")) from error
+    return message
+
+
+def _type_of(head: bytes, favourite: Descriptor | None = None) -> Descriptor | None:
+    """The type that has the top-level fields with which this text or JSON starts.
+
+    It is one of the known types, or `favourite` if that does as well as any.
+    """
+    names = set(_top_level_names(head))
+    best, most = None, 0
+    for descriptor in itertools.chain([favourite] if favourite else [], _kinds.known_types()):
+        shared = sum(field.name in names or field.json_name in names for field in descriptor.fields)
+        if shared > most and 2 * shared >= len(names):
+            best, most = descriptor, shared
+        if most == len(names):
+            break
+    return best
+
+
+def _top_level_names(head: bytes) -> Iterator[str]:
+    depth = -1 if head.lstrip().startswith(b"{") else 0
+    word = b""
+    for count, token in enumerate(_TEXT_TOKEN.finditer(head)):
+        key, bare, sign = token.groups(b"")
+        if depth == 0 and (key or (word and sign in (b":", b"{", b"<"))):
+            yield (key or word).decode()
+        if count == 500:
+            return
+        word = bare
+        depth += (sign in (b"{", b"<", b"[")) - (sign in (b"}", b">", b"]"))
