@@ -1,9 +1,8 @@
 """The schemas of the JSON tests, and random messages of them."""
 
-from tests.support.generate import Encoder, arguments
-
 import tfwire
 from tests.support.compile import compile_proto, schema
+from tests.support.generate import Encoder, arguments
 from tests.support.google import google_class
 
 _IMPORTS = ("any", "duration", "empty", "field_mask", "struct", "timestamp", "wrappers")
@@ -121,4 +120,6 @@ def random_message(rng, cls):
     twin = google_class(cls)
     if rng.randrange(2):
         return twin(**arguments(rng, twin.DESCRIPTOR))
-    return twin.FromString(Encoder(rng, odd=False).message(twin.DESCRIPTOR))
+    message = twin.FromString(Encoder(rng, odd=False).message(twin.DESCRIPTOR))
+    # Parsed once more, since upb lists a packed extension that it read as empty.
+    return twin.FromString(message.SerializePartialToString())

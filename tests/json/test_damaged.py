@@ -6,13 +6,13 @@ from contextlib import suppress
 
 import pytest
 from google.protobuf import json_format as theirs
-from tests.support.compare import assert_same
-from tests.support.generate import arguments
-from tests.support.process import run_python
 
 import tfwire
 from tests.json.schemas import GOOGLE_POOL, POOL, Known, Three, Two, known_document
+from tests.support.compare import assert_same
+from tests.support.generate import arguments
 from tests.support.google import google_class, to_google
+from tests.support.process import run_python
 from tfwire.protobuf import json_format
 
 PIECES = [

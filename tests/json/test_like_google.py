@@ -7,7 +7,6 @@ import pytest
 from google.protobuf import json_format as theirs
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.support.generate import rngs
 
 import tfwire
 from tests.json.schemas import (
@@ -22,6 +21,7 @@ from tests.json.schemas import (
     random_message,
 )
 from tests.support import corpus
+from tests.support.generate import rngs
 from tests.support.google import google_class, to_google
 from tfwire.protobuf import json_format as ours
 

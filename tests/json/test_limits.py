@@ -1,13 +1,15 @@
 """Nesting is limited, and a raised limit costs neither the stack nor more than linear work."""
 
+import sys
+
 import pytest
 from google.protobuf import json_format as theirs
-from tests.support.generate import delimited, nest
-from tests.support.process import run_python
 
 import tfwire
 from tests.json.schemas import POOL, Known, Three
+from tests.support.generate import delimited, nest
 from tests.support.google import google_class
+from tests.support.process import run_python
 from tfwire.protobuf import json_format, struct_pb2
 from tfwire.protobuf.json_format import ParseError, SerializeToJsonError
 
@@ -60,6 +62,8 @@ def test_a_raised_limit_on_a_small_stack():
             text = '{"child": ' * levels + "{}" + "}" * levels
             message = Parse(text, Known(), max_recursion_depth=10**9)
             assert message.SerializeToString() == nest(levels, 22)
+            zeros = text.replace('"child"', '"count": 0, "child"')
+            Parse(zeros, message, max_recursion_depth=10**9)
             if tfwire.backend == "rust":
                 assert MessageToJson(message, indent=None) == text
             Parse('{"new": ' + text + "}", Known(), True, max_recursion_depth=10**9)
@@ -76,6 +80,22 @@ def test_printing_past_the_stack_is_an_error_at_worst():
     message = Known.FromString(nest(5000, 22), max_depth=5000)
     with pytest.raises(SerializeToJsonError, match="too deep for Python's stack"):
         json_format.MessageToDict(message)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")
+def test_text_too_large_for_memory():
+    run_python("""
+        import resource
+        import pytest
+        import tfwire
+        from tfwire.protobuf.json_format import MessageToJson
+
+        with open("/proc/self/statm") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + (200 << 20)
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+        with pytest.raises(MemoryError):
+            MessageToJson(tfwire.NodeDef(input=["a"] * 10_000), indent=100_000)
+    """)
 
 
 def test_any_inside_any_is_limited_when_printed():

@@ -6,10 +6,10 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from google.protobuf import json_format as theirs
-from tests.support.compare import assert_same
 
 import tfwire
 from tests.json.schemas import GOOGLE_POOL, POOL, Known, MessageSet, Three, Two
+from tests.support.compare import assert_same
 from tests.support.compile import compile_proto
 from tests.support.google import google_class
 from tfwire.protobuf import json_format, struct_pb2, timestamp_pb2, wrappers_pb2

@@ -211,6 +211,8 @@ def parse_error(fault: Fault, text: str, limit: int, *, locate: bool) -> ParseEr
 
 
 def print_error(fault: Fault) -> SerializeToJsonError:
-    cls = {"type_url": _UnknownTypeError, "payload": _PayloadError}.get(fault.kind)
+    classes: dict[str, type[SerializeToJsonError]]
+    classes = {"type_url": _UnknownTypeError, "payload": _PayloadError}
+    cls = classes.get(fault.kind, _InvalidValueError)
     cause = _PRINT_CAUSES[fault.kind].format(detail=_detail(fault))
-    return (cls or _InvalidValueError)(f"Failed to write JSON{_inside(fault.steps)}: {cause}")
+    return cls(f"Failed to write JSON{_inside(fault.steps)}: {cause}")

@@ -169,7 +169,8 @@ def _plain(value: Any) -> object:
     if hasattr(value, "__index__"):
         return operator.index(value)
     if hasattr(value, "__float__"):
-        return int(value) if float(value).is_integer() else float(value)
+        number = float(value)
+        return int(value) if number and number.is_integer() else number
     raise TypeError(f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form")
 
 
@@ -194,7 +195,7 @@ def _merge(
     filled = bool(Message.ListFields(_checked(message)))
     depth = int(max(0, min(limit, 2**29)))
     try:
-        data, replaced = _area.parse(
+        data, changes = _area.parse(
             text, type(message), class_finder(pool), bool(ignore_unknown), depth, filled
         )
     except Fault as fault:
@@ -203,24 +204,28 @@ def _merge(
         raise parse_error(Fault("surrogate", error.start), text, limit, locate=locate) from None
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
-    if replaced:
-        _clear(message, set(replaced))
+    if changes:
+        _clear_replaced(message, changes)
     # A map's entry is a level on the wire, though not in JSON.
     Message.MergeFromString(message, data, max_depth=2 * depth)
 
 
-def _clear(root: Message, replaced: set[tuple[int, ...]]) -> None:
-    """Clears the fields at the given paths of field numbers, where a last 0 means all fields."""
-    parents = {path[:length] for path in replaced for length in range(len(path))}
-    pending: list[tuple[Message, tuple[int, ...]]] = [(root, ())]
-    while pending:
-        message, path = pending.pop()
-        for field, value in Message.ListFields(message):
-            here = (*path, field.number)
-            if here in replaced or (*path, 0) in replaced:
-                if field.is_extension:
-                    Message.ClearExtension(message, field)
-                else:
-                    Message.ClearField(message, field.name)
-            elif here in parents:
-                pending.append((value, here))
+def _clear_replaced(root: Message, changes: list[tuple[int, int, bool]]) -> None:
+    """Clears what the text replaces, so that merging its bytes gives JSON's result."""
+
+    def set_fields(message: Message) -> dict[int, tuple[Message, Any, Any]]:
+        return {f.number: (message, f, value) for f, value in Message.ListFields(message)}
+
+    levels = [set_fields(root)]
+    for depth, number, replaced in changes:
+        del levels[depth:]
+        fields = levels[-1]
+        if not replaced:
+            levels.append(set_fields(fields[number][2]) if number in fields else {})
+            continue
+        for each in fields.keys() & {number} if number else fields:
+            message, field, _ = fields[each]
+            if field.is_extension:
+                Message.ClearExtension(message, field)
+            else:
+                Message.ClearField(message, field.name)

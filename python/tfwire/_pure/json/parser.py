@@ -16,29 +16,30 @@ from tfwire._shared.nesting import Steps, run
 
 __all__ = ["parse"]
 
-Path = tuple[int, ...]
+Change = tuple[int, int, bool]
 
 
 def parse(
     text: str, cls: Any, resolve: Resolve, ignore_unknown: bool, max_depth: int, track: bool
-) -> tuple[bytes, list[Path]]:
+) -> tuple[bytes, list[Change]]:
     """The message in `text`, serialized. The root counts as one of the `max_depth` levels.
 
     JSON replaces things that merging bytes would keep: lists, maps, and fields given as zero or
-    null. With `track`, the second result holds the field numbers that lead from the root to each
-    replaced field. A last number of 0 stands for all the fields of a message.
+    null. With `track`, the second result lists each field named outside any list or map: the depth
+    of its message, its number, and whether it is replaced. If not, it is a message whose changes
+    follow. Number 0 means all fields.
     """
     text.encode()  # UnicodeEncodeError for a lone surrogate
     parser = _Parser(Scanner(text), resolve, ignore_unknown, max_depth)
     message = cls()
     try:
-        run(parser.message(message, 1, () if track else None))
+        run(parser.message(message, 1, track))
     except Fault as fault:
         fault.steps = parser.steps[::-1]
         raise
     if parser.scanner.peek():
         raise Fault("end", parser.scanner.at)
-    return Message.SerializePartialToString(message), parser.replaced
+    return Message.SerializePartialToString(message), parser.changes
 
 
 def _find_extension(descriptor: Any, key: str) -> Any:
@@ -71,7 +72,7 @@ class _Parser:
         # A level of messages takes up to two brackets.
         self.max_brackets = 2 * max(max_depth, 100)
         self.steps: list[Step] = []
-        self.replaced: list[Path] = []
+        self.changes: list[Change] = []
         self.names: dict[Any, dict[str, Any]] = {}
 
     @contextmanager
@@ -81,24 +82,24 @@ class _Parser:
         yield
         self.steps.pop()
 
-    def replace(self, path: Path | None, number: int) -> None:
-        if path is not None:
-            self.replaced.append((*path, number))
+    def note(self, track: bool, *change: Any) -> None:
+        if track:
+            self.changes.append(change)
 
-    def message(self, message: Any, depth: int, path: Path | None = None) -> Steps:
+    def message(self, message: Any, depth: int, track: bool = False) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         if depth > self.max_depth:
             raise Fault("depth", start)
         Message.SetInParent(message)
         form = special_form(type(message).DESCRIPTOR)
         if form is None:
-            return (yield self.fields(message, depth, path))
+            return (yield self.fields(message, depth, track))
         if form == "Any":
-            return (yield self.any(message, depth, path))
-        self.replace(path, 0)
+            return (yield self.any(message, depth, track))
+        self.note(track, depth, 0, True)
         first = type(message).DESCRIPTOR.fields_by_number[1]
         if form in ("Wrapper", "Struct", "ListValue"):
-            yield self.field(message, first, depth, None)
+            yield self.field(message, first, depth, False)
         elif form == "Value":
             yield self.value(message, depth)
         else:
@@ -130,7 +131,7 @@ class _Parser:
             raise Fault("field", start, descriptor.full_name)
         yield self.scanner.skip(self.max_brackets)
 
-    def fields(self, message: Any, depth: int, path: Path | None, in_any: bool = False) -> Steps:
+    def fields(self, message: Any, depth: int, track: bool, in_any: bool = False) -> Steps:
         descriptor = type(message).DESCRIPTOR
         if descriptor not in self.names:
             in_json = {field.json_name: field for field in descriptor.fields}
@@ -145,16 +146,16 @@ class _Parser:
                 raise Fault("duplicate", start)
             seen.add(field)
             if (field.is_repeated or not _takes_null(field)) and self.scanner.take("null"):
-                self.replace(path, field.number)
+                self.note(track, depth, field.number, True)
                 continue
             if oneof := field.containing_oneof:
                 if oneof in seen:
                     raise Fault("oneof", start, oneof.name)
                 seen.add(oneof)
             with self.inside(f"[{field.full_name}]" if field.is_extension else field.name):
-                yield self.field(message, field, depth, path)
+                yield self.field(message, field, depth, track)
 
-    def field(self, message: Any, field: Any, depth: int, path: Path | None) -> Steps:
+    def field(self, message: Any, field: Any, depth: int, track: bool) -> Steps:
         if not field.is_repeated and not field.message_type:
             value = read_scalar(self.scanner, field, self.ignore_unknown)
             if value is None:
@@ -163,13 +164,12 @@ class _Parser:
                 set_extension(message, field, value)
             else:
                 setattr(message, field.name, value)
-            return self.replace(path, field.number)
+            return self.note(track, depth, field.number, True)
         held = get_extension(message, field) if field.is_extension else getattr(message, field.name)
         if not field.is_repeated:
-            return (
-                yield self.message(held, depth + 1, None if path is None else (*path, field.number))
-            )
-        self.replace(path, field.number)
+            self.note(track, depth, field.number, False)
+            return (yield self.message(held, depth + 1, track))
+        self.note(track, depth, field.number, True)
         if is_map(field):
             return (yield self.map(held, field.message_type.fields_by_number, depth))
         for index in self.scanner.elements():
@@ -214,7 +214,7 @@ class _Parser:
                 raise Fault("range", start, "double")
             message.number_value = float(text)
 
-    def any(self, message: Any, depth: int, path: Path | None) -> Steps:
+    def any(self, message: Any, depth: int, track: bool) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         first = next(scanner.members(), None)
         if first is None:
@@ -235,9 +235,9 @@ class _Parser:
         if special_form(cls.DESCRIPTOR):
             yield self.boxed(payload, type(message).DESCRIPTOR, depth)
         else:
-            yield self.fields(payload, depth, None, in_any=True)
+            yield self.fields(payload, depth, False, in_any=True)
         message.type_url, message.value = url, Message.SerializePartialToString(payload)
-        self.replace(path, 0)
+        self.note(track, depth, 0, True)
 
     def boxed(self, payload: Any, any_descriptor: Any, depth: int) -> Steps:
         """An Any that holds a type with a form of its own, under the key "value"."""

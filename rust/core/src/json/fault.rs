@@ -1,4 +1,5 @@
-//! Failures. `tfwire.protobuf._json_errors` lists the kinds and puts each into words.
+//! Failures. `tfwire.protobuf._json_errors` lists the kinds and puts each into words,
+//! but for "memory", which is a MemoryError.
 
 use crate::schema::Field;
 
@@ -43,6 +44,11 @@ pub(super) fn fail<T>(kind: &'static str, offset: usize) -> Outcome<T> {
 #[inline(always)]
 pub(super) fn fail_with<T>(kind: &'static str, offset: usize, detail: &str) -> Outcome<T> {
     Err(new_fault(kind, offset, detail))
+}
+
+/// A failure while printing, if there is no value.
+pub(super) fn or_fail<T>(value: Option<T>, kind: &'static str) -> Outcome<T> {
+    value.map_or_else(|| fail(kind, 0), Ok)
 }
 
 #[cold]

@@ -1,6 +1,7 @@
 //! Transcoders between wire bytes and protobuf's JSON mapping.
 
 mod base64;
+mod collections;
 mod fault;
 mod layout;
 mod parser;
@@ -15,7 +16,7 @@ mod writer;
 
 pub use fault::{Fault, Step};
 pub(crate) use layout::Layout;
-pub use parser::{ParseOptions, Parsed, parse};
+pub use parser::{Change, ParseOptions, Parsed, parse};
 pub use printer::{PrintOptions, print};
 
 /// The full name at the end of an Any's type URL.

@@ -1,8 +1,6 @@
 //! JSON text to wire bytes in normal form.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
-
+use super::collections::MapKey;
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::layout::{Form, Layout, is_null_value};
 use super::scanner::Scanner;
@@ -18,24 +16,23 @@ use crate::wire::{self, MAX_LENGTH, Reader, WireType, put_tag, put_varint};
 /// which is valid too, so that the time stays linear under any limit on depth.
 const MAX_SORTED_DEPTH: usize = 128;
 
-/// A map with more keys than this finds its duplicates by hashing.
-const FEW_KEYS: usize = 16;
-
 pub struct ParseOptions {
     pub ignore_unknown: bool,
     /// How many levels of messages there may be, the root included.
     pub max_depth: usize,
-    /// Whether to fill `Parsed::replaced`.
+    /// Whether to fill `Parsed::changes`.
     pub track: bool,
 }
 
 #[derive(Debug)]
 pub struct Parsed {
     pub bytes: Vec<u8>,
-    /// What the text replaces in a message that already has content: for each such field, the field
-    /// numbers that lead to it from the root. A last 0 stands for all the fields of a message.
-    pub replaced: Vec<Vec<u32>>,
+    pub changes: Vec<Change>,
 }
+
+/// A field that the text names, outside any list or map: the depth of its message, its number, and
+/// whether it is replaced. If not, it is a message whose changes follow. Number 0 means all fields.
+pub type Change = (usize, u32, bool);
 
 pub fn parse(
     of: &'static MessageType,
@@ -48,8 +45,8 @@ pub fn parse(
         out: NestedWriter::with_capacity(text.len() / 4 + 32),
         options,
         types,
-        path: options.track.then(Vec::new),
-        replaced: Vec::new(),
+        tracking: options.track,
+        changes: Vec::new(),
         keys: Vec::new(),
     };
     parser.message(of, 1)?;
@@ -58,7 +55,7 @@ pub fn parse(
     }
     Ok(Parsed {
         bytes: parser.out.finish(),
-        replaced: parser.replaced,
+        changes: parser.changes,
     })
 }
 
@@ -67,17 +64,10 @@ pub(super) struct Parser<'a> {
     pub out: NestedWriter,
     pub options: &'a ParseOptions,
     pub types: &'a mut dyn Types,
-    /// The way to the present message, while replacements are being tracked.
-    path: Option<Vec<u32>>,
-    replaced: Vec<Vec<u32>>,
+    tracking: bool,
+    changes: Vec<Change>,
     /// The first few keys of each open map.
-    keys: Vec<MapKey<'a>>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum MapKey<'a> {
-    Text(Cow<'a, [u8]>),
-    Number(u64),
+    pub keys: Vec<MapKey<'a>>,
 }
 
 /// The fields and oneofs that an object has named.
@@ -118,22 +108,26 @@ fn takes_null(field: &Field) -> bool {
     !field.repeated && (is_null_value(field) || field.message().is_some_and(is_value))
 }
 
-impl<'a> Parser<'a> {
-    /// Notes that a field of the present message is replaced.
+impl Parser<'_> {
     #[inline(always)]
-    pub fn replace(&mut self, number: u32) {
-        if let Some(path) = &self.path {
-            self.replaced.push([path, &[number][..]].concat());
+    fn note(&mut self, change: Change) {
+        if self.tracking {
+            self.changes.push(change);
         }
     }
 
     /// Reads something that is replaced whole, so that nothing inside it needs noting.
     #[inline(always)]
-    pub fn replacing(&mut self, number: u32, read: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        self.replace(number);
-        let path = self.path.take();
+    pub fn replacing(
+        &mut self,
+        depth: usize,
+        number: u32,
+        read: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        self.note((depth, number, true));
+        let tracking = std::mem::take(&mut self.tracking);
         read(self)?;
-        self.path = path;
+        self.tracking = tracking;
         Ok(())
     }
 
@@ -211,7 +205,7 @@ impl<'a> Parser<'a> {
                 previous = place;
                 let maybe_null = self.scanner.peek() == Some(b'n');
                 if maybe_null && !takes_null(field) && self.scanner.take(b"null") {
-                    self.replace(field.number);
+                    self.note((depth, field.number, true));
                 } else {
                     if let Some(oneof) = field.oneof.map(usize::from)
                         && !seen.insert(of.fields.len() + oneof)
@@ -260,7 +254,7 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub fn field(&mut self, field: &Field, depth: usize) -> Outcome {
         if field.repeated {
-            return self.replacing(field.number, |parser| match field.entry() {
+            return self.replacing(depth, field.number, |parser| match field.entry() {
                 Some((key, value)) => parser.map(field.number, key, value, depth),
                 None => parser.list(field, depth),
             });
@@ -269,7 +263,7 @@ impl<'a> Parser<'a> {
             return self.child(field, field.number, of, depth);
         }
         if self.scalar(field, field.presence)? {
-            self.replace(field.number);
+            self.note((depth, field.number, true));
         }
         Ok(())
     }
@@ -283,9 +277,7 @@ impl<'a> Parser<'a> {
         of: &'static MessageType,
         depth: usize,
     ) -> Outcome {
-        if let Some(path) = &mut self.path {
-            path.push(field.number);
-        }
+        self.note((depth, field.number, false));
         if field.kind == Kind::Group {
             put_tag(&mut self.out.bytes, number, WireType::StartGroup);
             self.message(of, depth + 1)?;
@@ -294,9 +286,6 @@ impl<'a> Parser<'a> {
             let mark = self.open(number);
             self.message(of, depth + 1)?;
             self.close(mark)?;
-        }
-        if let Some(path) = &mut self.path {
-            path.pop();
         }
         Ok(())
     }
@@ -372,61 +361,5 @@ impl<'a> Parser<'a> {
             Some(4) => out.extend_from_slice(&(bits as u32).to_le_bytes()),
             Some(_) => out.extend_from_slice(&bits.to_le_bytes()),
         }
-    }
-
-    fn list(&mut self, field: &Field, depth: usize) -> Outcome {
-        let base = self.out.bytes.len();
-        let packed = field.packed.then(|| self.open(field.number));
-        let mut index = 0;
-        let mut more = self.scanner.open_list()?;
-        while more {
-            self.element(field, depth).inside(|| Step::Index(index))?;
-            index += 1;
-            more = self.scanner.next_element()?;
-        }
-        if let Some(mark) = packed
-            && self.close(mark)? == 0
-        {
-            self.out.bytes.truncate(base);
-        }
-        Ok(())
-    }
-
-    fn map(&mut self, number: u32, key_field: &Field, value: &Field, depth: usize) -> Outcome {
-        let outer = self.keys.len();
-        let mut later_keys: Option<HashSet<MapKey<'a>>> = None;
-        let mut more = self.scanner.open_object()?;
-        while more {
-            let (start, base) = (self.scanner.at, self.out.bytes.len());
-            let text = self.scanner.key()?;
-            let mark = self.open(number);
-            let key = if key_field.kind == Kind::String {
-                self.put_text(1, &text)?;
-                MapKey::Text(text.clone())
-            } else {
-                let bits = scalars::map_key(&text, key_field.kind, start)?;
-                self.put_number(key_field, bits);
-                MapKey::Number(bits)
-            };
-            let new = if later_keys.is_none() && self.keys.len() < outer + FEW_KEYS {
-                let new = !self.keys[outer..].contains(&key);
-                self.keys.push(key);
-                new
-            } else {
-                let first_keys = || self.keys.drain(outer..).collect();
-                later_keys.get_or_insert_with(first_keys).insert(key)
-            };
-            if !new {
-                return fail("duplicate", start);
-            }
-            if self.element(value, depth).inside(|| Step::key(&text))? {
-                self.close(mark)?;
-            } else {
-                self.out.bytes.truncate(base);
-            }
-            more = self.scanner.next_member()?;
-        }
-        self.keys.truncate(outer);
-        Ok(())
     }
 }

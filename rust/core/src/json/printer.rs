@@ -1,6 +1,6 @@
 //! Wire bytes to JSON text.
 
-use super::fault::{Inside, Outcome, Step, fail, fail_with};
+use super::fault::{Inside, Outcome, Step, fail, fail_with, or_fail};
 use super::layout::{Form, Layout, is_null_value};
 use super::writer::{Open, Writer};
 use super::{strings, type_name};
@@ -60,10 +60,6 @@ fn pair<'a>(of: &MessageType, data: &'a [u8]) -> [Value<'a>; 2] {
     [1, 2].map(|number| find(number).map_or(ZERO, |run| run.first))
 }
 
-fn or_fail<T>(value: Option<T>, kind: &'static str) -> Outcome<T> {
-    value.map_or_else(|| fail(kind, 0), Ok)
-}
-
 impl Printer<'_> {
     fn message(&mut self, of: &'static MessageType, data: &[u8], depth: usize) -> Outcome {
         descend_at(depth, || match Layout::of(of).form {
@@ -86,7 +82,7 @@ impl Printer<'_> {
         let layout = Layout::of(of);
         for run in runs(of, data) {
             let field = run.field;
-            self.key(&mut object, layout, field);
+            self.key(&mut object, layout, field)?;
             match field.repeated {
                 true => self.collection(field, run.values(), depth),
                 false => self.element(field, run.first, depth),
@@ -96,8 +92,7 @@ impl Printer<'_> {
         if self.options.defaults {
             self.defaults(of, data, &mut object)?;
         }
-        self.out.close(object, b'}');
-        Ok(())
+        self.out.close(object, b'}')
     }
 
     #[inline(never)]
@@ -105,7 +100,7 @@ impl Printer<'_> {
         let mut present = runs(of, data).map(|run| run.field.number).peekable();
         for field in &of.fields {
             if present.next_if_eq(&field.number).is_none() && !field.presence {
-                self.key(object, Layout::of(of), field);
+                self.key(object, Layout::of(of), field)?;
                 self.unset(field)?;
             }
         }
@@ -122,19 +117,19 @@ impl Printer<'_> {
     }
 
     #[inline(always)]
-    fn key(&mut self, object: &mut Open, layout: &Layout, field: &Field) {
+    fn key(&mut self, object: &mut Open, layout: &Layout, field: &Field) -> Outcome {
         if field.is_extension {
             return self.text_key(object, &format!("[{}]", field.name));
         }
         let own = self.options.proto_names;
         let name = if own { &field.name } else { &field.json_name };
         let ready = layout.keys[field.index][usize::from(own)].as_ref();
-        self.out.key(object, name.as_bytes(), ready);
+        self.out.key(object, name.as_bytes(), ready)
     }
 
     #[inline(never)]
-    fn text_key(&mut self, object: &mut Open, name: &str) {
-        self.out.key(object, name.as_bytes(), None);
+    fn text_key(&mut self, object: &mut Open, name: &str) -> Outcome {
+        self.out.key(object, name.as_bytes(), None)
     }
 
     /// A list or a map.
@@ -147,11 +142,10 @@ impl Printer<'_> {
         let Some((key_field, value_field)) = field.entry() else {
             let mut list = self.out.open(b'[');
             for (index, value) in values.enumerate() {
-                self.out.item(&mut list);
+                self.out.item(&mut list)?;
                 (self.element(field, value, depth)).inside(|| Step::Index(index))?;
             }
-            self.out.close(list, b']');
-            return Ok(());
+            return self.out.close(list, b']');
         };
         let mut object = self.out.open(b'{');
         let mut digits = itoa::Buffer::new();
@@ -164,11 +158,10 @@ impl Printer<'_> {
                 Kind::UInt64 | Kind::Fixed64 => digits.format(key.number()).as_bytes(),
                 kind => digits.format(kind.signed(key.number())).as_bytes(),
             };
-            or_fail(self.out.key(&mut object, key, None), "utf8")?;
+            self.out.key(&mut object, key, None)?;
             (self.element(value_field, value, depth)).inside(|| Step::key(key))?;
         }
-        self.out.close(object, b'}');
-        Ok(())
+        self.out.close(object, b'}')
     }
 
     #[inline(always)]
@@ -183,7 +176,7 @@ impl Printer<'_> {
         let (out, kind, bits) = (&mut self.out, field.kind, value.number());
         let quoted = |size: u64| !self.options.bare_int64 || size as f64 as u128 != size.into();
         match kind {
-            Kind::String => or_fail(out.string(value.bytes()), "utf8")?,
+            Kind::String => out.string(value.bytes())?,
             Kind::Bytes => out.base64(value.bytes()),
             Kind::Bool => out.raw(if bits == 0 { "false" } else { "true" }),
             Kind::Double => match f64::from_bits(bits) {
@@ -202,7 +195,7 @@ impl Printer<'_> {
             Kind::Enum if !self.options.enum_numbers => {
                 match field.enum_type().and_then(|of| of.json_name(bits as i32)) {
                     _ if is_null_value(field) => out.raw("null"),
-                    Some(name) => drop(out.string(name.as_bytes())),
+                    Some(name) => out.string(name.as_bytes())?,
                     None => out.integer(bits as i32, false),
                 }
             }
@@ -244,7 +237,7 @@ impl Printer<'_> {
             }
             (_, Some(run)) => return self.scalar(run.field, run.first),
         };
-        or_fail(self.out.string(&text), "utf8")
+        self.out.string(&text)
     }
 
     fn value(&mut self, held: Option<(&Field, Value<'_>)>, depth: usize) -> Outcome {
@@ -271,21 +264,24 @@ impl Printer<'_> {
             return fail_with("type_url", 0, url);
         };
         let normal;
-        if !validate(of, payload, DEFAULT_MAX_DEPTH).is_ok_and(|report| report.is_plain(0)) {
+        let report = validate(of, payload, DEFAULT_MAX_DEPTH).or_else(|error| {
+            let text = format!("Error parsing message with type '{of:?}': {error}");
+            fail_with("payload", 0, &text)
+        })?;
+        if !report.is_plain(0) {
             normal = (self.types.normalise(type_name(url), payload))
                 .or_else(|error| fail_with("payload", 0, &error))?;
             payload = &normal;
         }
         let mut object = self.out.open(b'{');
-        self.text_key(&mut object, "@type");
-        self.out.string(url.as_bytes());
+        self.text_key(&mut object, "@type")?;
+        self.out.string(url.as_bytes())?;
         if Layout::of(of).form == Form::Object {
             return self.fields(of, payload, object, depth);
         }
-        self.text_key(&mut object, "value");
+        self.text_key(&mut object, "value")?;
         (self.message(of, payload, depth + 1)).inside(|| Step::Field("value".into()))?;
-        self.out.close(object, b'}');
-        Ok(())
+        self.out.close(object, b'}')
     }
 }
 

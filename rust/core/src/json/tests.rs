@@ -101,12 +101,15 @@ fn any_order_of_keys_gives_normal_form() {
 }
 
 #[test]
-fn replaced_fields_are_listed() {
+fn changes_are_listed() {
     let parsed = read(
         node("Node"),
         r#"{"id": 0, "child": {"values": [], "child": null}}"#,
     );
-    assert_eq!(parsed.unwrap().replaced, [vec![1], vec![4, 3], vec![4, 4]]);
+    assert_eq!(
+        parsed.unwrap().changes,
+        [(1, 1, true), (1, 4, false), (2, 3, true), (2, 4, true)]
+    );
 }
 
 #[test]

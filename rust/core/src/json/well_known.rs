@@ -13,7 +13,7 @@ impl Parser<'_> {
         if form == Form::Any && !self.scanner.open_object()? {
             return Ok(());
         }
-        self.replacing(0, |parser| match form {
+        self.replacing(depth, 0, |parser| match form {
             Form::Any => parser.any(of, start, depth),
             Form::Value => parser.value(of, depth),
             Form::Timestamp => parser.time(of, strings::parse_timestamp, "Timestamp"),

@@ -1,5 +1,6 @@
 //! Lays out JSON text just as Python's `json.dumps` does.
 
+use super::fault::{Outcome, fail, or_fail};
 use super::layout::Key;
 use super::scanner::plain_run;
 use super::{PrintOptions, base64};
@@ -7,6 +8,9 @@ use crate::wire;
 
 /// Separators up to this long are written by a copy of fixed size.
 const SHORT: usize = 32;
+
+/// Room kept after a long separator, so that the buffer grows where failing is not fatal.
+const HEADROOM: usize = 4096;
 
 pub(super) struct Writer<'a> {
     pub bytes: Vec<u8>,
@@ -57,12 +61,15 @@ impl<'a> Writer<'a> {
 
     /// Appends the separator, from its `start`th byte.
     #[inline(always)]
-    fn separate(&mut self, start: usize) {
+    fn separate(&mut self, start: usize) -> Outcome {
         let (source, len) = (&self.separator[start..], self.width - start);
         match source.first_chunk() {
             Some(padded) if len <= SHORT => Self::put_short(&mut self.bytes, padded, len),
+            // Deep or wide indentation can make the text far larger than the message.
+            _ if self.bytes.try_reserve(len + HEADROOM).is_err() => return fail("memory", 0),
             _ => self.bytes.extend_from_slice(&source[..len]),
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -80,17 +87,18 @@ impl<'a> Writer<'a> {
 
     /// Starts an element of a list.
     #[inline(always)]
-    pub fn item(&mut self, open: &mut Open) {
+    pub fn item(&mut self, open: &mut Open) -> Outcome {
         if !open.empty || self.options.indent.is_some() {
-            self.separate(open.empty.into());
+            self.separate(open.empty.into())?;
         }
         open.empty = false;
+        Ok(())
     }
 
     /// Starts a member of an object. `ready` is `name` as it is written, if the caller has that.
     #[inline(always)]
-    pub fn key(&mut self, open: &mut Open, name: &[u8], ready: Option<&Key>) -> Option<()> {
-        self.item(open);
+    pub fn key(&mut self, open: &mut Open, name: &[u8], ready: Option<&Key>) -> Outcome {
+        self.item(open)?;
         if self.options.sort_keys {
             self.members.push((name.to_vec(), self.bytes.len()));
         }
@@ -100,26 +108,27 @@ impl<'a> Writer<'a> {
             self.string(name)?;
             self.raw(": ");
         }
-        Some(())
+        Ok(())
     }
 
     #[inline(always)]
-    pub fn close(&mut self, open: Open, bracket: u8) {
+    pub fn close(&mut self, open: Open, bracket: u8) -> Outcome {
         if self.members.len() > open.outer_members {
-            self.sort_members(open.outer_members);
+            self.sort_members(open.outer_members)?;
         }
         self.width -= self.step;
         if !open.empty && self.options.indent.is_some() {
-            self.separate(1);
+            self.separate(1)?;
         }
         self.bytes.push(bracket);
+        Ok(())
     }
 
     #[inline(never)]
-    fn sort_members(&mut self, outer: usize) {
+    fn sort_members(&mut self, outer: usize) -> Outcome {
         let members = self.members.split_off(outer);
         if members.is_sorted() {
-            return;
+            return Ok(());
         }
         let base = members[0].1;
         let text = self.bytes.split_off(base);
@@ -130,23 +139,24 @@ impl<'a> Writer<'a> {
         pieces.sort_by_key(|piece| piece.0);
         for (index, (_, piece)) in pieces.into_iter().enumerate() {
             if index > 0 {
-                self.separate(0);
+                self.separate(0)?;
             }
             self.bytes.extend_from_slice(piece);
         }
+        Ok(())
     }
 
-    /// Writes a string, or gives None if it is not UTF-8.
+    /// Writes a string, which must be UTF-8.
     #[inline]
-    pub fn string(&mut self, content: &[u8]) -> Option<()> {
+    pub fn string(&mut self, content: &[u8]) -> Outcome {
         self.bytes.push(b'"');
         if plain_run::<true>(content) == content.len() {
             self.bytes.extend_from_slice(content);
         } else {
-            self.escaped(wire::utf8(content)?);
+            self.escaped(or_fail(wire::utf8(content), "utf8")?);
         }
         self.bytes.push(b'"');
-        Some(())
+        Ok(())
     }
 
     #[inline(never)]
