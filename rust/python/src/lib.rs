@@ -1,11 +1,18 @@
 //! `tfwire._native`: the Rust back end.
 
 mod checkpoint;
+mod container;
+mod convert;
+mod errors;
 mod events;
 mod examples;
+mod ffi;
 mod json;
+mod message;
+mod model;
 mod records;
 mod text;
+mod varint;
 
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
@@ -18,8 +25,10 @@ fn area<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>> {
         "events" => events::register,
         "examples" => examples::register,
         "json" => json::register,
+        "messages" => message::register,
         "records" => records::register,
         "text" => text::register,
+        "varint" => varint::register,
         _ => return Err(PyAttributeError::new_err(name.to_owned())),
     };
     let module = PyModule::new(py, &format!("tfwire._native.{name}"))?;

@@ -142,6 +142,16 @@ pub struct FieldSpec {
     pub target: Target,
 }
 
+impl FieldSpec {
+    #[inline]
+    pub fn enum_type(&self) -> Option<&'static EnumType> {
+        match self.target {
+            Target::Enum(enum_type) => Some(enum_type),
+            _ => None,
+        }
+    }
+}
+
 /// A field of a linked type. It derefs to its `FieldSpec`.
 pub struct Field {
     spec: FieldSpec,
@@ -195,14 +205,6 @@ impl Field {
     #[inline]
     pub fn message(&self) -> Option<&'static MessageType> {
         self.message.get().copied()
-    }
-
-    #[inline]
-    pub fn enum_type(&self) -> Option<&'static EnumType> {
-        match self.target {
-            Target::Enum(enum_type) => Some(enum_type),
-            _ => None,
-        }
     }
 
     /// The key and value fields of a map.

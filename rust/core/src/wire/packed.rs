@@ -195,17 +195,37 @@ fn compact(head: u64, tail: u64) -> u64 {
     x | if ends == 0 { top } else { 0 }
 }
 
+/// The length of `values` as varints.
+pub fn encoded_len(values: &[u64]) -> usize {
+    widest(
+        #[inline(always)]
+        || values.iter().map(|&value| varint_len(value)).sum(),
+    )
+}
+
 /// Appends `wire(value)` as a varint for each of `values`.
 #[inline(always)]
 pub fn encode<T: Copy>(values: &[T], wire: impl Fn(T) -> u64, out: &mut Vec<u8>) {
+    // One growth up front: untouched capacity costs nothing, and moving it would.
+    out.reserve(values.len() * 10);
+    for &value in encode_batches(values, &wire, |bytes| out.extend_from_slice(bytes)) {
+        put_varint(out, wire(value));
+    }
+}
+
+/// Hands `sink` the varints of whole batches of `values`, and returns the few values left over.
+#[inline(always)]
+pub fn encode_batches<T: Copy>(
+    values: &[T],
+    wire: impl Fn(T) -> u64,
+    mut sink: impl FnMut(&[u8]),
+) -> &[T] {
     const BATCH: usize = 128;
     let (batches, rest) = values.as_chunks::<BATCH>();
     if !batches.is_empty() {
         widest(
             #[inline(always)]
             || {
-                // One growth up front: untouched capacity costs nothing, and moving it would.
-                out.reserve(values.len() * 10);
                 let mut bytes = [0u8; 2048 + 16];
                 let (mut heads, mut tails) = ([0u64; BATCH], [0u64; BATCH]);
                 for batch in batches {
@@ -219,14 +239,12 @@ pub fn encode<T: Copy>(values: &[T], wire: impl Fn(T) -> u64, out: &mut Vec<u8>)
                         bytes[at + 8..at + 10].copy_from_slice(&(*tail as u16).to_le_bytes());
                         len += ((head & HIGH_BITS).count_ones() + (*tail as u32 >> 8) + 1) as usize;
                     }
-                    out.extend_from_slice(&bytes[..len]);
+                    sink(&bytes[..len]);
                 }
             },
         );
     }
-    for &value in rest {
-        put_varint(out, wire(value));
-    }
+    rest
 }
 
 /// The first eight bytes of a value's varint, and the last two.

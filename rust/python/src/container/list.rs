@@ -1,0 +1,338 @@
+//! The storage of a list. Nothing here runs Python code.
+
+use std::cell::{Ref, RefCell, RefMut};
+
+use smallvec::SmallVec;
+use tfwire_core::wire::{Reader, Value, packed};
+
+use crate::convert;
+use crate::ffi::{Bytes, Instance, Kinds, Node, Obj, Payload, Res, Span, Word};
+use crate::model::Member;
+
+pub type List = Instance<ListData>;
+pub type Words = SmallVec<[Word; 2]>;
+pub type Numbers = SmallVec<[u64; 2]>;
+
+pub struct ListData {
+    pub member: &'static Member,
+    content: RefCell<Content>,
+}
+
+pub struct Content {
+    /// The bytes that lazy words and packed numbers refer to.
+    pub input: Option<Bytes>,
+    pub items: Items,
+}
+
+pub enum Items {
+    /// Made by reading a field that is not set, and never written since.
+    Stub,
+    /// Strings, bytes or messages. A lazy word is the span of a payload.
+    Words(Words),
+    /// Numbers in their wire form.
+    Numbers(Numbers),
+    /// The payload of a packed field.
+    Packed(Span),
+}
+
+impl Payload for ListData {
+    #[inline(always)]
+    fn kinds() -> &'static Kinds<Self> {
+        static KINDS: Kinds<ListData> = Kinds::new();
+        &KINDS
+    }
+}
+
+impl Content {
+    #[inline(always)]
+    pub fn bytes(&self, span: Span) -> &[u8] {
+        &self.input.as_ref().expect("a span has an input")[span.range()]
+    }
+}
+
+impl List {
+    #[inline(always)]
+    pub fn holding(member: &'static Member, input: Option<Bytes>, items: Items) -> Res<Self> {
+        let content = RefCell::new(Content { input, items });
+        Self::new(
+            member.kind.is_message().into(),
+            ListData { member, content },
+        )
+    }
+
+    /// The list whose plain records are `input[span]`.
+    #[inline]
+    pub fn expand(member: &'static Member, input: Bytes, span: Span) -> Res<Self> {
+        let mut reader = Reader::within(&input, span.range());
+        let mut values = std::iter::from_fn(|| {
+            let value = (!reader.is_empty()).then(|| reader.record().expect("a plain span").1)?;
+            Some((
+                value,
+                Span::from(reader.pos() - value.bytes().len()..reader.pos()),
+            ))
+        });
+        let items = if member.field.packed {
+            Items::Packed(values.next().expect("a lazy field has a record").1)
+        } else if member.kind.is_number() {
+            Items::Numbers(values.map(|(value, _)| value.number()).collect())
+        } else {
+            let mut words = Words::new();
+            values.for_each(|(_, span)| {
+                words.push(Word::lazy(span).expect("a payload is under 2 GiB"))
+            });
+            Items::Words(words)
+        };
+        Self::holding(member, Some(input), items)
+    }
+
+    #[inline(always)]
+    pub fn content(&self) -> Ref<'_, Content> {
+        self.content.borrow()
+    }
+
+    /// Marks the message that holds it as changed. Every write begins here.
+    #[inline(always)]
+    pub fn touch(&self) {
+        if let Some(owner) = self.owner() {
+            owner.touch();
+        }
+        let items = &mut self.content.borrow_mut().items;
+        if matches!(items, Items::Stub) {
+            *items = match self.member.kind.is_number() {
+                true => Items::Numbers(Numbers::new()),
+                false => Items::Words(Words::new()),
+            };
+        }
+    }
+
+    pub fn is_stub(&self) -> bool {
+        matches!(self.content().items, Items::Stub)
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        match &self.content().items {
+            Items::Stub => true,
+            Items::Words(words) => words.is_empty(),
+            Items::Numbers(numbers) => numbers.is_empty(),
+            Items::Packed(_) => false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        match (&self.content().items, self.member.kind.fixed_width()) {
+            (Items::Stub, _) => return 0,
+            (Items::Words(words), _) => return words.len(),
+            (Items::Numbers(numbers), _) => return numbers.len(),
+            (Items::Packed(span), Some(width)) => return span.len() / width,
+            (Items::Packed(_), None) => {}
+        }
+        self.unpacked().len()
+    }
+
+    /// Hands over the wire forms of all its numbers, in batches.
+    pub fn each_batch(&self, mut sink: impl FnMut(&[u64])) {
+        let content = self.content();
+        match (&content.items, self.member.kind.fixed_width()) {
+            (Items::Numbers(numbers), _) => sink(numbers),
+            (&Items::Packed(span), None) => {
+                packed::decode(content.bytes(span), sink).expect("a plain span")
+            }
+            (&Items::Packed(span), Some(4)) => fixed_batches(
+                content.bytes(span),
+                |bytes| u32::from_le_bytes(bytes).into(),
+                sink,
+            ),
+            (&Items::Packed(span), Some(_)) => {
+                fixed_batches(content.bytes(span), u64::from_le_bytes, sink)
+            }
+            (Items::Stub | Items::Words(_), _) => {}
+        }
+    }
+
+    /// How many numbers it has, without unpacking them.
+    pub fn count_numbers(&self) -> usize {
+        let content = self.content();
+        match content.items {
+            Items::Packed(span) if self.member.kind.fixed_width().is_none() => {
+                packed::count(content.bytes(span))
+            }
+            _ => self.len(),
+        }
+    }
+
+    /// The numbers of a list that is no stub.
+    #[inline(always)]
+    fn unpacked(&self) -> RefMut<'_, Numbers> {
+        if matches!(self.content().items, Items::Packed(_)) {
+            self.unpack();
+        }
+        RefMut::map(self.content.borrow_mut(), |content| {
+            match &mut content.items {
+                Items::Numbers(numbers) => numbers,
+                _ => unreachable!("the list holds numbers"),
+            }
+        })
+    }
+
+    fn unpack(&self) {
+        let mut numbers = Numbers::with_capacity(self.count_numbers());
+        self.each_batch(|batch| numbers.extend_from_slice(batch));
+        self.content.replace(Content {
+            input: None,
+            items: Items::Numbers(numbers),
+        });
+    }
+
+    /// The numbers, for a change.
+    #[inline(always)]
+    pub fn edit_numbers(&self) -> RefMut<'_, Numbers> {
+        self.touch();
+        self.unpacked()
+    }
+
+    /// The strings, bytes or messages, for a change.
+    #[inline(always)]
+    pub fn edit_words(&self) -> RefMut<'_, Words> {
+        self.touch();
+        self.words()
+    }
+
+    #[inline(always)]
+    fn words(&self) -> RefMut<'_, Words> {
+        RefMut::map(self.content.borrow_mut(), |content| {
+            match &mut content.items {
+                Items::Words(words) => words,
+                _ => unreachable!("the list holds words"),
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub fn push_message(&self, message: &Node) {
+        self.edit_words().push(Word::child(self, message));
+    }
+
+    /// Appends the string, bytes or plain message in `input[span]`.
+    pub fn push_span(&self, input: &Bytes, span: Span) -> Res {
+        let shared = self
+            .content
+            .borrow_mut()
+            .input
+            .get_or_insert_with(|| input.clone())
+            .is(input);
+        let word = match Word::lazy(span).filter(|_| shared) {
+            Some(word) => word,
+            None => self.make(input, span)?,
+        };
+        self.edit_words().push(word);
+        Ok(())
+    }
+
+    /// Drops the items and the input.
+    pub fn clear(&self) {
+        if !self.is_empty() {
+            self.content.replace(Content {
+                input: None,
+                items: Items::Stub,
+            });
+            self.touch();
+        }
+    }
+
+    #[inline(always)]
+    fn make(&self, input: &Bytes, span: Span) -> Res<Word> {
+        Ok(match self.member.class.get() {
+            Some(class) => Word::child(self, &Node::from_plain(class, input, span)?),
+            None => Word::scalar(convert::from_wire(
+                self.member.kind,
+                Value::Bytes(&input[span.range()]),
+            )?),
+        })
+    }
+
+    /// Whether the item at `at` is still a span.
+    pub fn is_lazy(&self, at: usize) -> bool {
+        matches!(&self.content().items, Items::Words(words) if words[at].get().is_err())
+    }
+
+    /// The item at `at`, or nothing past the end.
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> Res<Option<Obj>> {
+        if let Items::Words(words) = &self.content().items {
+            match words.get(at).map(Word::get) {
+                Some(Ok(cached)) => return Ok(Some(cached)),
+                None => return Ok(None),
+                Some(Err(_)) => {}
+            }
+        }
+        self.make_item(at)
+    }
+
+    #[inline(never)]
+    fn make_item(&self, at: usize) -> Res<Option<Obj>> {
+        let kind = self.member.kind;
+        let mut content = self.content.borrow_mut();
+        let bits = match (&mut *content, kind.fixed_width()) {
+            (
+                Content {
+                    items: Items::Words(words),
+                    input: Some(input),
+                },
+                _,
+            ) => {
+                let word = &mut words[at];
+                if let Err(span) = word.get() {
+                    *word = self.make(input, span)?;
+                }
+                return Ok(word.get().ok());
+            }
+            (
+                Content {
+                    items: Items::Numbers(numbers),
+                    ..
+                },
+                _,
+            ) => numbers.get(at).copied(),
+            (
+                Content {
+                    items: Items::Packed(span),
+                    input: Some(input),
+                },
+                Some(width),
+            ) => {
+                let item = input[span.range()].chunks_exact(width).nth(at);
+                item.and_then(|item| Reader::new(item).value(kind.wire_type() as u32).ok())
+                    .map(Value::number)
+            }
+            (
+                Content {
+                    items: Items::Packed(_),
+                    ..
+                },
+                _,
+            ) => {
+                drop(content);
+                self.unpacked().get(at).copied()
+            }
+            _ => None,
+        };
+        bits.map(|bits| convert::from_bits(kind, bits)).transpose()
+    }
+}
+
+fn fixed_batches<const N: usize>(
+    data: &[u8],
+    read: impl Fn([u8; N]) -> u64,
+    mut sink: impl FnMut(&[u64]),
+) {
+    let mut batch = [0; 256];
+    for items in data.as_chunks().0.chunks(batch.len()) {
+        batch
+            .iter_mut()
+            .zip(items)
+            .for_each(|(bits, &item)| *bits = read(item));
+        sink(&batch[..items.len()]);
+    }
+}

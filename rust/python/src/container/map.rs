@@ -1,0 +1,262 @@
+//! The storage of a map. Nothing here runs Python code.
+
+use std::cell::{Ref, RefCell};
+use std::hash::{BuildHasher, RandomState};
+
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+use tfwire_core::decode::split_entry;
+use tfwire_core::schema::Kind;
+use tfwire_core::wire::Reader;
+
+use crate::convert;
+use crate::ffi::{Bytes, Instance, Kinds, Node, Obj, Payload, Res, Span, View, Word};
+use crate::model::Member;
+
+/// Up to this many entries are searched in turn. Most maps are smaller, and are never hashed.
+const MOST_UNINDEXED: usize = 8;
+
+pub type Map = Instance<MapData>;
+
+pub struct MapData {
+    pub member: &'static Member,
+    content: RefCell<Content>,
+}
+
+#[derive(Default)]
+pub struct Content {
+    /// The bytes that lazy values refer to.
+    pub input: Option<Bytes>,
+    /// In order of insertion, but that a removal moves the last entry into the gap.
+    pub entries: SmallVec<[Entry; 3]>,
+    index: Option<Box<Index>>,
+    /// Changes when a key is added or removed. Zero while the map is a stub: made by reading a
+    /// field that is not set, and never written since.
+    pub version: u64,
+}
+
+pub struct Entry {
+    pub key: Obj,
+    /// Only a message can be lazy; the span is its payload.
+    pub value: Word,
+}
+
+/// Positions in `entries`. The hash is keyed, so no input can make its keys collide.
+#[derive(Default)]
+struct Index {
+    positions: HashTable<usize>,
+    hasher: RandomState,
+}
+
+impl Payload for MapData {
+    #[inline(always)]
+    fn kinds() -> &'static Kinds<Self> {
+        static KINDS: Kinds<MapData> = Kinds::new();
+        &KINDS
+    }
+}
+
+fn hash(hasher: &RandomState, kind: Kind, key: &Obj) -> u64 {
+    let key = convert::to_wire(kind, key);
+    if kind == Kind::String {
+        hasher.hash_one(key.bytes())
+    } else {
+        hasher.hash_one(key.number())
+    }
+}
+
+impl Index {
+    fn add(&mut self, kind: Kind, entries: &[Entry], at: usize) {
+        let hash = |&at: &usize| hash(&self.hasher, kind, &entries[at].key);
+        self.positions.insert_unique(hash(&at), at, hash);
+    }
+
+    fn forget(&mut self, kind: Kind, entries: &[Entry], at: usize) {
+        let found = self
+            .positions
+            .find_entry(hash(&self.hasher, kind, &entries[at].key), |&other| {
+                other == at
+            });
+        found.expect("every entry is indexed").remove();
+    }
+}
+
+impl Map {
+    #[inline(always)]
+    pub fn stub(member: &'static Member) -> Res<Self> {
+        let of_messages = member.entry().1.kind.is_message();
+        Self::new(
+            of_messages.into(),
+            MapData {
+                member,
+                content: RefCell::default(),
+            },
+        )
+    }
+
+    /// The map whose plain records are `input[span]`.
+    #[inline]
+    pub fn expand(member: &'static Member, input: Bytes, span: Span) -> Res<Self> {
+        let (key_member, value_member) = member.entry();
+        let map = Self::stub(member)?;
+        let mut content = map.content.borrow_mut();
+        let mut reader = Reader::within(&input, span.range());
+        while !reader.is_empty() {
+            let (key, value) = split_entry(reader.record().expect("a plain span").1.bytes());
+            let value = match value_member.kind {
+                Kind::Message => {
+                    Word::lazy((reader.pos() - value.bytes().len()..reader.pos()).into())
+                        .expect("a payload is under 2 GiB")
+                }
+                kind => Word::scalar(convert::from_wire(kind, value)?),
+            };
+            content.entries.push(Entry {
+                key: convert::from_wire(key_member.kind, key)?,
+                value,
+            });
+        }
+        content.input = Some(input);
+        content.version = 1;
+        drop(content);
+        Ok(map)
+    }
+
+    #[inline(always)]
+    pub fn content(&self) -> Ref<'_, Content> {
+        self.content.borrow()
+    }
+
+    pub fn set_input(&self, input: Option<Bytes>) {
+        self.content.borrow_mut().input = input;
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.content().entries.len()
+    }
+
+    pub fn is_stub(&self) -> bool {
+        self.content().version == 0
+    }
+
+    /// Marks the message that holds it as changed. Every write begins here.
+    #[inline(always)]
+    pub fn touch(&self) {
+        if let Some(owner) = self.owner() {
+            owner.touch();
+        }
+        let version = &mut self.content.borrow_mut().version;
+        *version = (*version).max(1);
+    }
+
+    /// The position of a key, which is an object as the key field stores it.
+    #[inline(always)]
+    pub fn find(&self, key: &Obj) -> Option<usize> {
+        let kind = self.member.entry().0.kind;
+        let wanted = convert::to_wire(kind, key);
+        let matches =
+            |entry: &Entry| entry.key.is(key) || convert::to_wire(kind, &entry.key) == wanted;
+        let Content { entries, index, .. } = &mut *self.content.borrow_mut();
+        if entries.len() <= MOST_UNINDEXED {
+            return entries.iter().position(matches);
+        }
+        let index = index.get_or_insert_with(|| {
+            let mut index = Box::new(Index {
+                positions: HashTable::with_capacity(entries.len()),
+                ..Index::default()
+            });
+            (0..entries.len()).for_each(|at| index.add(kind, entries, at));
+            index
+        });
+        index
+            .positions
+            .find(hash(&index.hasher, kind, key), |&at| matches(&entries[at]))
+            .copied()
+    }
+
+    pub fn key(&self, at: usize) -> Obj {
+        self.content().entries[at].key.clone()
+    }
+
+    #[inline(always)]
+    pub fn value(&self, at: usize) -> Res<Obj> {
+        let held = self.content().entries[at].value.get();
+        held.or_else(|span| self.make_value(at, span))
+    }
+
+    #[inline(never)]
+    fn make_value(&self, at: usize, span: Span) -> Res<Obj> {
+        let Content { input, entries, .. } = &mut *self.content.borrow_mut();
+        let input = input.as_ref().expect("a span has an input");
+        let child = Node::from_plain(self.member.entry().1.child(), input, span)?;
+        entries[at].value = Word::child(self, &child);
+        Ok(child.into())
+    }
+
+    /// The word for a scalar, or for a message that has no parent.
+    #[inline(always)]
+    pub fn word(&self, value: Obj) -> Word {
+        match Node::cast(&value) {
+            Some(child) => Word::child(self, child),
+            None => Word::scalar(value),
+        }
+    }
+
+    /// Adds a key that is not there.
+    #[inline(always)]
+    pub fn push(&self, key: Obj, value: Word) {
+        self.touch();
+        let Content {
+            entries,
+            index,
+            version,
+            ..
+        } = &mut *self.content.borrow_mut();
+        entries.push(Entry { key, value });
+        *version += 1;
+        if let Some(index) = index {
+            index.add(self.member.entry().0.kind, entries, entries.len() - 1);
+        }
+    }
+
+    pub fn insert(&self, key: Obj, value: Word) {
+        let Some(at) = self.find(&key) else {
+            return self.push(key, value);
+        };
+        self.touch();
+        self.content.borrow_mut().entries[at].value = value;
+    }
+
+    pub fn remove(&self, at: usize) {
+        self.touch();
+        let kind = self.member.entry().0.kind;
+        let Content {
+            entries,
+            index,
+            version,
+            ..
+        } = &mut *self.content.borrow_mut();
+        let last = entries.len() - 1;
+        *version += 1;
+        let Some(index) = index else {
+            return drop(entries.swap_remove(at));
+        };
+        index.forget(kind, entries, last);
+        if at != last {
+            index.forget(kind, entries, at);
+        }
+        entries.swap_remove(at);
+        if at != last {
+            index.add(kind, entries, at);
+        }
+    }
+
+    pub fn clear(&self) {
+        self.touch();
+        let version = self.content().version + u64::from(self.len() > 0);
+        self.content.replace(Content {
+            version,
+            ..Content::default()
+        });
+    }
+}

@@ -1,0 +1,9 @@
+//! Between Python objects and wire values.
+
+mod accept;
+mod arrays;
+mod stored;
+
+pub use accept::{number, scalar};
+pub use arrays::{from_array, to_buffer};
+pub use stored::{from_bits, from_wire, is_zero, to_wire, zero};

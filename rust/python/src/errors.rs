@@ -1,0 +1,22 @@
+//! Raising tfwire's own exceptions, which are defined in Python. All of this runs Python code.
+
+use crate::ffi::{Obj, Res};
+
+#[cold]
+pub fn decode_error<T>(message: &str, offset: usize, path: &str) -> Res<T> {
+    let arguments = [
+        Obj::str(message)?,
+        Obj::uint(offset as u64)?,
+        Obj::str(path)?,
+    ];
+    Err(Obj::import(c"tfwire._errors", c"DecodeError")?
+        .call(&arguments)?
+        .raise())
+}
+
+#[cold]
+pub fn encode_error<T>(message: &str) -> Res<T> {
+    Err(Obj::import(c"tfwire._errors", c"EncodeError")?
+        .call(&[Obj::str(message)?])?
+        .raise())
+}

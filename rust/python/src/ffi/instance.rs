@@ -1,0 +1,191 @@
+//! Python objects that hold one Rust value: lists, maps and their iterators.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::ptr;
+
+use pyo3::ffi::*;
+
+use super::object::OnGil;
+use super::word::{self, Head, Linked};
+use super::{Node, Obj, Raised, Res, TypeSpec, View};
+
+/// How many freed objects of each kind wait to be used again.
+const MOST_SPARE: usize = 16;
+
+/// The Python types, one or two, whose objects hold a `T`.
+pub struct Kinds<T>(OnGil<Registry>, PhantomData<fn(T)>);
+
+struct Registry {
+    types: [Cell<*mut PyTypeObject>; 2],
+    /// Freed objects, chained through `Head::parent`.
+    spare: Cell<*mut Head>,
+    spare_count: Cell<usize>,
+}
+
+impl<T> Kinds<T> {
+    pub const fn new() -> Self {
+        let types = [const { Cell::new(ptr::null_mut()) }; 2];
+        let registry = Registry {
+            types,
+            spare: Cell::new(ptr::null_mut()),
+            spare_count: Cell::new(0),
+        };
+        Self(OnGil(registry), PhantomData)
+    }
+}
+
+pub trait Payload: Sized + 'static {
+    fn kinds() -> &'static Kinds<Self>;
+}
+
+#[repr(C)]
+struct Layout<T> {
+    head: Head,
+    value: T,
+}
+
+/// A reference to an object that holds a `T`.
+#[repr(transparent)]
+pub struct Instance<T>(Obj, PhantomData<T>);
+
+impl<T: Payload> Instance<T> {
+    /// Makes the Python type of variant 0 or 1, once.
+    pub fn define(variant: usize, spec: TypeSpec) -> Res<Obj> {
+        let known = &T::kinds().0.0.types[variant];
+        if known.get().is_null() {
+            let made = spec
+                .sealed()
+                .build(size_of::<Layout<T>>(), dealloc::<T>, None)?;
+            known.set(made.into_ptr().cast());
+        }
+        // SAFETY: the registry keeps the type alive for good.
+        Ok(unsafe { Obj::borrowed(known.get().cast()) })
+    }
+
+    #[inline(always)]
+    pub fn new(variant: usize, value: T) -> Res<Self> {
+        let registry = &T::kinds().0.0;
+        let of = registry.types[variant].get();
+        assert!(!of.is_null(), "the type is defined before it is used");
+        // SAFETY: the memory, new or spare, fits a `Layout<T>`, and all of it is initialised.
+        unsafe {
+            let mut memory = registry.spare.get().cast::<Layout<T>>();
+            if memory.is_null() {
+                memory = allocate(size_of::<Layout<T>>())?.cast();
+            } else {
+                registry.spare.set((*memory).head.parent.get().cast());
+                registry.spare_count.set(registry.spare_count.get() - 1);
+            }
+            (&raw mut (*memory).value).write(value);
+            Ok(Self(initialise(memory.cast(), of), PhantomData))
+        }
+    }
+
+    /// The message that holds this list or map.
+    #[inline(always)]
+    pub fn owner(&self) -> Option<Node> {
+        // SAFETY: a `Layout` begins with a `Head`.
+        unsafe { word::parent(&self.0) }.and_then(|parent| Node::cast(&parent).cloned())
+    }
+}
+
+#[inline(always)]
+pub(super) fn allocate(size: usize) -> Res<*mut Head> {
+    // SAFETY: the GIL is held.
+    unsafe {
+        let memory = PyObject_Malloc(size);
+        if memory.is_null() {
+            PyErr_NoMemory();
+            return Err(Raised::by_python());
+        }
+        Ok(memory.cast())
+    }
+}
+
+/// Makes memory into an object with no parent.
+///
+/// # Safety
+/// `memory` came from `allocate`, with the size of the type `of`, which is never freed.
+#[inline(always)]
+pub(super) unsafe fn initialise(memory: *mut Head, of: *mut PyTypeObject) -> Obj {
+    // SAFETY: by the caller's promise.
+    unsafe {
+        (&raw mut (*memory).parent).write(Cell::new(ptr::null_mut()));
+        // Where the header is only a count and a type, this saves a call and the type's count.
+        #[cfg(not(any(Py_GIL_DISABLED, py_sys_config = "Py_REF_DEBUG")))]
+        memory
+            .cast::<[usize; 2]>()
+            .write([1, of.expose_provenance()]);
+        #[cfg(any(Py_GIL_DISABLED, py_sys_config = "Py_REF_DEBUG"))]
+        {
+            PyObject_Init(memory.cast(), of);
+            Py_DECREF(of.cast());
+        }
+        Obj::owned(memory.cast()).unwrap_unchecked()
+    }
+}
+
+unsafe extern "C" fn dealloc<T: Payload>(object: *mut PyObject) {
+    let registry = &T::kinds().0.0;
+    // SAFETY: only `Instance::new` makes objects of these types, and this is the last reference.
+    unsafe {
+        let layout = object.cast::<Layout<T>>();
+        ptr::drop_in_place(&raw mut (*layout).value);
+        if registry.spare_count.get() < MOST_SPARE {
+            (*layout)
+                .head
+                .parent
+                .set(registry.spare.replace(layout.cast()).cast());
+            registry.spare_count.set(registry.spare_count.get() + 1);
+        } else {
+            PyObject_Free(object.cast());
+        }
+    }
+}
+
+impl<T: Payload> View for Instance<T> {
+    #[inline(always)]
+    fn cast(object: &Obj) -> Option<&Self> {
+        let ours = T::kinds()
+            .0
+            .0
+            .types
+            .iter()
+            .any(|of| of.get() == object.type_ptr());
+        // SAFETY: the type is checked, and `Instance` is a transparent `Obj`.
+        ours.then(|| unsafe { &*ptr::from_ref(object).cast() })
+    }
+}
+
+impl<T> std::ops::Deref for Instance<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the object is a `Layout<T>`, and only shared references to the value are made.
+        unsafe { &(*self.0.as_ptr().cast::<Layout<T>>()).value }
+    }
+}
+
+impl<T> Clone for Instance<T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<T> From<Instance<T>> for Obj {
+    #[inline(always)]
+    fn from(instance: Instance<T>) -> Self {
+        instance.0
+    }
+}
+
+// SAFETY: a `Layout` begins with a `Head`.
+unsafe impl<T> Linked for Instance<T> {
+    #[inline(always)]
+    fn object(&self) -> &Obj {
+        &self.0
+    }
+}

@@ -1,0 +1,393 @@
+//! The memory of a message: a header, then a slot for each field.
+
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+use pyo3::ffi::*;
+
+use super::instance::{allocate, initialise};
+use super::object::OnGil;
+use super::word::{self, Head, Linked};
+use super::{Bytes, Class, Held, Obj, Res, Span, View, Word};
+use crate::model::Member;
+
+/// Where a message stands between its input and its edits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum State {
+    /// Its span is its encoding.
+    Clean,
+    /// It or something below it was changed. Its ancestors are all dirty too.
+    Dirty,
+    /// Made by reading a field that is not set; the first write sets it.
+    Stub,
+}
+
+/// What few messages have.
+#[derive(Default)]
+pub struct Extra {
+    input: Option<Bytes>,
+    pub unknown: Vec<u8>,
+    /// In the order in which they were set.
+    extensions: Vec<(&'static Member, Word)>,
+}
+
+/// Marks a `Header::backing` that points at a `RefCell<Extra>`.
+const EXTRA: usize = 1;
+
+/// After it come the slots, and then the words of `occupied` for fields past the first 32.
+#[repr(C)]
+pub(super) struct Header {
+    head: Head,
+    /// Null, an owned `Bytes`, or a boxed `Extra` that holds the input in its place.
+    backing: Cell<*mut PyObject>,
+    span: Cell<Span>,
+    state: Cell<State>,
+    /// For a stub in a oneof, the oneof's index plus one.
+    oneof: Cell<u16>,
+    /// A bit for each slot that owns a `Word`. The others hold the class's template.
+    occupied: Cell<u32>,
+}
+
+pub(super) const fn slot_offset(index: usize) -> usize {
+    size_of::<Header>().next_multiple_of(8) + 8 * index
+}
+
+pub(super) const fn size_for(slots: usize) -> usize {
+    slot_offset(slots) + (slots.saturating_sub(1) / 32 * 4).next_multiple_of(8)
+}
+
+/// A reference to a message.
+#[derive(Clone)]
+#[repr(transparent)]
+pub struct Node(Obj);
+
+impl Node {
+    /// An empty message.
+    #[inline(always)]
+    pub fn new(class: &'static Class) -> Res<Self> {
+        let template = class.template();
+        let size = size_for(template.len());
+        let memory = allocate(size)?;
+        // SAFETY: the memory has the class's size. Zero is right for all but the head and slots.
+        unsafe {
+            let rest = memory.add(1).cast::<u8>();
+            rest.write_bytes(0, slot_offset(0) - size_of::<Head>());
+            let slots = memory.byte_add(slot_offset(0)).cast::<u64>();
+            slots.copy_from_nonoverlapping(template.as_ptr(), template.len());
+            if template.len() > 32 {
+                let end = slot_offset(template.len());
+                memory.byte_add(end).cast::<u8>().write_bytes(0, size - end);
+            }
+            Ok(Self(initialise(memory, class.type_ptr())))
+        }
+    }
+
+    #[inline(always)]
+    fn header(&self) -> &Header {
+        // SAFETY: the object begins with a `Header`.
+        unsafe { &*self.0.as_ptr().cast() }
+    }
+
+    #[inline(always)]
+    pub fn class(&self) -> &'static Class {
+        // SAFETY: a message's type was made by `Class::define`.
+        unsafe { Class::of_type(self.0.type_ptr()) }
+    }
+
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        self.0.is(&other.0)
+    }
+
+    #[inline(always)]
+    pub fn state(&self) -> &Cell<State> {
+        &self.header().state
+    }
+
+    /// The plain message that it was expanded from.
+    #[inline(always)]
+    pub fn span(&self) -> &Cell<Span> {
+        &self.header().span
+    }
+
+    /// For a stub in a oneof, the oneof's index plus one.
+    #[inline(always)]
+    pub fn oneof(&self) -> &Cell<u16> {
+        &self.header().oneof
+    }
+
+    /// The message that holds it, directly or in a list or map.
+    #[inline(always)]
+    pub fn owner(&self) -> Option<Self> {
+        // SAFETY: only `Linked` objects are parents, and only messages hold lists and maps.
+        unsafe {
+            let parent = word::parent(&self.0)?;
+            if Self::cast(&parent).is_some() {
+                Some(Self(parent))
+            } else {
+                word::parent(&parent).map(Self)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn extra(&self) -> Option<&RefCell<Extra>> {
+        let backing = self.header().backing.get();
+        // SAFETY: once made, the box lasts as long as the message.
+        (backing.addr() & EXTRA != 0).then(|| unsafe { &*backing.byte_sub(EXTRA).cast() })
+    }
+
+    pub fn ensure_extra(&self) -> &RefCell<Extra> {
+        if self.extra().is_none() {
+            let extra = Extra {
+                input: self.input(),
+                ..Extra::default()
+            };
+            self.set_input(None);
+            let boxed = Box::into_raw(Box::new(RefCell::new(extra)));
+            self.header()
+                .backing
+                .set(boxed.wrapping_byte_add(EXTRA).cast());
+        }
+        self.extra().expect("it was just made")
+    }
+
+    /// The bytes that its span and its lazy slots refer to.
+    #[inline(always)]
+    pub fn input(&self) -> Option<Bytes> {
+        if let Some(extra) = self.extra() {
+            return extra.borrow().input.clone();
+        }
+        let backing = self.header().backing.get();
+        // SAFETY: the header owns a reference to this `bytes`.
+        (!backing.is_null()).then(|| Bytes(unsafe { Obj::borrowed(backing) }))
+    }
+
+    #[inline(always)]
+    pub fn set_input(&self, input: Option<Bytes>) {
+        if let Some(extra) = self.extra() {
+            extra.borrow_mut().input = input;
+        } else {
+            let new = input.map_or(ptr::null_mut(), |input| input.0.into_ptr());
+            // SAFETY: the header owned a reference to the old one, if there was one.
+            unsafe { Py_XDECREF(self.header().backing.replace(new)) }
+        }
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> &[Cell<u64>] {
+        let count = self.class().template().len();
+        // SAFETY: the class says how many slots follow the header.
+        unsafe {
+            std::slice::from_raw_parts(self.0.as_ptr().byte_add(slot_offset(0)).cast(), count)
+        }
+    }
+
+    /// The word of `occupied` that covers slot `index`, which must exist unless it is 0.
+    #[inline(always)]
+    fn occupied(&self, index: usize) -> &Cell<u32> {
+        if index < 32 {
+            return &self.header().occupied;
+        }
+        let count = self.slots().len();
+        assert!(index < count);
+        // SAFETY: `size_for` leaves room for a word for each further 32 slots.
+        unsafe {
+            &*self
+                .0
+                .as_ptr()
+                .byte_add(slot_offset(count))
+                .cast::<Cell<u32>>()
+                .add(index / 32 - 1)
+        }
+    }
+
+    /// Whether the field holds anything, even a stub or an empty list.
+    #[inline(always)]
+    pub fn holds(&self, member: &Member) -> bool {
+        match member.slot() {
+            Some(index) => self.occupied(index).get() >> (index % 32) & 1 != 0,
+            None => !matches!(self.peek_extension(member), Held::Empty),
+        }
+    }
+
+    #[inline(always)]
+    pub fn peek(&self, member: &Member) -> Held {
+        let Some(index) = member.slot() else {
+            return self.peek_extension(member);
+        };
+        if !self.holds(member) {
+            return Held::Empty;
+        }
+        // SAFETY: an occupied slot holds a word, which is only looked at.
+        held(&ManuallyDrop::new(unsafe {
+            Word::from_bits(self.slots()[index].get())
+        }))
+    }
+
+    #[cold]
+    fn peek_extension(&self, member: &Member) -> Held {
+        let Some(extra) = self.extra() else {
+            return Held::Empty;
+        };
+        let found = |(known, word): &(&Member, Word)| ptr::eq(*known, member).then(|| held(word));
+        extra
+            .borrow()
+            .extensions
+            .iter()
+            .find_map(found)
+            .unwrap_or(Held::Empty)
+    }
+
+    /// Stores a word and drops the old one. A member slot takes only a scalar.
+    #[inline(always)]
+    pub fn put(&self, member: &'static Member, word: Word) {
+        let Some(index) = member.slot() else {
+            return self.put_extension(member, Some(word));
+        };
+        assert!(word.is_scalar() || self.class().template()[index] == 0);
+        let old = self.slots()[index].replace(word.into_bits());
+        let (occupied, bit) = (self.occupied(index), 1 << (index % 32));
+        if occupied.replace(occupied.get() | bit) & bit != 0 {
+            // SAFETY: the slot owned the old word.
+            drop(unsafe { Word::from_bits(old) });
+        }
+    }
+
+    #[inline]
+    pub fn remove(&self, member: &'static Member) {
+        let Some(index) = member.slot() else {
+            return self.put_extension(member, None);
+        };
+        if self.holds(member) {
+            let old = self.slots()[index].replace(self.class().template()[index]);
+            self.occupied(index)
+                .update(|bits| bits & !(1 << (index % 32)));
+            // SAFETY: the slot owned the old word.
+            drop(unsafe { Word::from_bits(old) });
+        }
+    }
+
+    #[cold]
+    fn put_extension(&self, member: &'static Member, word: Option<Word>) {
+        let extensions = &mut self.ensure_extra().borrow_mut().extensions;
+        match (
+            extensions
+                .iter()
+                .position(|(known, _)| ptr::eq(*known, member)),
+            word,
+        ) {
+            (Some(at), Some(word)) => extensions[at].1 = word,
+            (Some(at), None) => drop(extensions.remove(at)),
+            (None, word) => extensions.extend(word.map(|word| (member, word))),
+        }
+    }
+
+    /// The ordinary fields that hold anything, in number order.
+    #[inline(always)]
+    pub fn members(&self) -> impl Iterator<Item = &'static Member> {
+        let members = self.class().members;
+        self.occupied_slots().map(|index| &members[index])
+    }
+
+    #[inline(always)]
+    fn occupied_slots(&self) -> impl Iterator<Item = usize> {
+        let (mut base, mut bits) = (0, self.occupied(0).get());
+        std::iter::from_fn(move || {
+            while bits == 0 {
+                base += 32;
+                bits = (base < self.slots().len()).then(|| self.occupied(base).get())?;
+            }
+            let index = base + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(index)
+        })
+    }
+
+    /// The extensions that hold anything, in the order in which they were set.
+    #[inline]
+    pub fn extensions(&self) -> Vec<&'static Member> {
+        self.extra().map_or_else(Vec::new, |extra| {
+            extra
+                .borrow()
+                .extensions
+                .iter()
+                .map(|pair| pair.0)
+                .collect()
+        })
+    }
+}
+
+#[inline(always)]
+fn held(word: &Word) -> Held {
+    word.get().map_or_else(Held::Lazy, Held::Object)
+}
+
+/// Messages that are freed inside this many others wait in `DEFERRED`, to bound the stack.
+const MOST_NESTED_FREES: usize = 32;
+static NESTED_FREES: OnGil<Cell<usize>> = OnGil(Cell::new(0));
+/// Chained through `Head::parent`, which a message that is being freed no longer needs.
+static DEFERRED: OnGil<Cell<*mut PyObject>> = OnGil(Cell::new(ptr::null_mut()));
+
+#[inline(never)]
+pub(super) unsafe extern "C" fn dealloc(mut object: *mut PyObject) {
+    let depth = NESTED_FREES.0.get();
+    // SAFETY: each object is a message with no references left. No Python code runs until the
+    // outermost call returns, so nothing follows a child's pointer to a deferred parent.
+    unsafe {
+        if depth == MOST_NESTED_FREES {
+            (*object.cast::<Head>())
+                .parent
+                .set(DEFERRED.0.replace(object));
+            return;
+        }
+        NESTED_FREES.0.set(depth + 1);
+        loop {
+            let node = &*ptr::from_ref(&object).cast::<Node>();
+            let slots = object.byte_add(slot_offset(0)).cast::<u64>();
+            for index in node.occupied_slots() {
+                drop(Word::from_bits(*slots.add(index)));
+            }
+            let backing = node.header().backing.get();
+            if backing.addr() & EXTRA != 0 {
+                drop(Box::from_raw(
+                    backing.byte_sub(EXTRA).cast::<RefCell<Extra>>(),
+                ));
+            } else {
+                Py_XDECREF(backing);
+            }
+            PyObject_Free(object.cast());
+            object = DEFERRED.0.get();
+            if depth > 0 || object.is_null() {
+                break;
+            }
+            DEFERRED.0.set((*object.cast::<Head>()).parent.get());
+        }
+        NESTED_FREES.0.set(depth);
+    }
+}
+
+impl View for Node {
+    #[inline(always)]
+    fn cast(object: &Obj) -> Option<&Self> {
+        // SAFETY: the type is checked, and `Node` is a transparent `Obj`.
+        unsafe { Class::made(object.type_ptr()).then(|| &*ptr::from_ref(object).cast()) }
+    }
+}
+
+impl From<Node> for Obj {
+    #[inline(always)]
+    fn from(node: Node) -> Self {
+        node.0
+    }
+}
+
+// SAFETY: a `Header` begins with a `Head`.
+unsafe impl Linked for Node {
+    #[inline(always)]
+    fn object(&self) -> &Obj {
+        &self.0
+    }
+}

@@ -1,0 +1,386 @@
+//! Owned references, exceptions and calls.
+
+use std::ffi::{CStr, c_int};
+use std::ptr::{self, NonNull};
+
+use pyo3::ffi::*;
+use pyo3::{Bound, PyAny, PyErr, Python};
+
+/// Proof that an exception is set in the interpreter.
+#[derive(Debug)]
+pub struct Raised(());
+
+pub type Res<T = ()> = Result<T, Raised>;
+
+impl Raised {
+    /// For when a CPython call has just reported failure.
+    pub(super) fn by_python() -> Self {
+        Self(())
+    }
+
+    /// Whether a call that has no error value of its own set an exception.
+    pub(super) fn check() -> Res {
+        // SAFETY: the GIL is held.
+        if unsafe { PyErr_Occurred() }.is_null() {
+            Ok(())
+        } else {
+            Err(Self(()))
+        }
+    }
+
+    /// Clears the exception if it is one of `kinds`.
+    pub fn catch(self, kinds: &[Exc]) -> Res {
+        // SAFETY: the GIL is held and the classes are alive.
+        unsafe {
+            if !kinds
+                .iter()
+                .any(|kind| PyErr_ExceptionMatches(kind.class()) != 0)
+            {
+                return Err(self);
+            }
+            PyErr_Clear();
+        }
+        Ok(())
+    }
+}
+
+impl From<Raised> for PyErr {
+    fn from(_: Raised) -> Self {
+        Python::attach(PyErr::fetch)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Exc {
+    Attribute,
+    Buffer,
+    Index,
+    Key,
+    Overflow,
+    Runtime,
+    System,
+    Type,
+    Value,
+}
+
+impl Exc {
+    fn class(self) -> *mut PyObject {
+        // SAFETY: CPython sets these before any extension loads, and never again.
+        unsafe {
+            match self {
+                Self::Attribute => PyExc_AttributeError,
+                Self::Buffer => PyExc_BufferError,
+                Self::Index => PyExc_IndexError,
+                Self::Key => PyExc_KeyError,
+                Self::Overflow => PyExc_OverflowError,
+                Self::Runtime => PyExc_RuntimeError,
+                Self::System => PyExc_SystemError,
+                Self::Type => PyExc_TypeError,
+                Self::Value => PyExc_ValueError,
+            }
+        }
+    }
+
+    /// Raises this exception with one argument, which is not a tuple. May run Python code.
+    #[cold]
+    pub fn raise(self, argument: &Obj) -> Raised {
+        // SAFETY: both objects are alive.
+        unsafe { PyErr_SetObject(self.class(), argument.as_ptr()) };
+        Raised(())
+    }
+}
+
+/// Raises an exception with a message. May run Python code.
+#[cold]
+pub fn fail<T>(kind: Exc, message: impl AsRef<str>) -> Res<T> {
+    Err(kind.raise(&Obj::str(message.as_ref())?))
+}
+
+/// Runs `work` while other Python threads run.
+pub fn without_gil<R>(work: impl FnOnce() -> R + Send) -> R {
+    struct Released(*mut PyThreadState);
+    impl Drop for Released {
+        fn drop(&mut self) {
+            // SAFETY: this is the state that this thread gave up.
+            unsafe { PyEval_RestoreThread(self.0) }
+        }
+    }
+    // SAFETY: the GIL is held, and a `Send` closure holds no `Obj`.
+    let _released = Released(unsafe { PyEval_SaveThread() });
+    work()
+}
+
+/// An owned reference to a Python object.
+#[repr(transparent)]
+pub struct Obj(NonNull<PyObject>);
+
+impl Clone for Obj {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        // SAFETY: `self` keeps the object alive.
+        unsafe { Self::borrowed(self.as_ptr()) }
+    }
+}
+
+impl Drop for Obj {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `self` owns one reference.
+        unsafe { Py_DECREF(self.as_ptr()) }
+    }
+}
+
+impl<T> From<&Bound<'_, T>> for Obj {
+    fn from(bound: &Bound<'_, T>) -> Self {
+        // SAFETY: `bound` keeps the object alive.
+        unsafe { Self::borrowed(bound.as_ptr()) }
+    }
+}
+
+pub(super) fn status(code: c_int) -> Res<c_int> {
+    if code < 0 { Err(Raised(())) } else { Ok(code) }
+}
+
+impl Obj {
+    /// # Safety
+    /// `pointer` is a new reference, or null with an exception set.
+    #[inline(always)]
+    pub(super) unsafe fn owned(pointer: *mut PyObject) -> Res<Self> {
+        NonNull::new(pointer).map(Self).ok_or(Raised(()))
+    }
+
+    /// # Safety
+    /// `pointer` is a live object.
+    #[inline(always)]
+    pub(super) unsafe fn borrowed(pointer: *mut PyObject) -> Self {
+        // SAFETY: by the caller's promise.
+        unsafe {
+            Py_INCREF(pointer);
+            Self(NonNull::new_unchecked(pointer))
+        }
+    }
+
+    /// # Safety
+    /// `pointer` is an object that lives as long as the borrow.
+    #[inline(always)]
+    pub(super) unsafe fn view(pointer: &*mut PyObject) -> &Self {
+        // SAFETY: `Obj` is a transparent non-null pointer, and a shared borrow never drops it.
+        unsafe { &*ptr::from_ref(pointer).cast() }
+    }
+
+    #[inline(always)]
+    pub(super) fn as_ptr(&self) -> *mut PyObject {
+        self.0.as_ptr()
+    }
+
+    #[inline(always)]
+    pub(super) fn into_ptr(self) -> *mut PyObject {
+        std::mem::ManuallyDrop::new(self).as_ptr()
+    }
+
+    #[inline(always)]
+    pub(super) fn type_ptr(&self) -> *mut PyTypeObject {
+        // SAFETY: the object is alive.
+        unsafe { Py_TYPE(self.as_ptr()) }
+    }
+
+    pub fn into_bound(self, py: Python<'_>) -> Bound<'_, PyAny> {
+        // SAFETY: the reference is handed over.
+        unsafe { Bound::from_owned_ptr(py, self.into_ptr()) }
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.as_ptr().addr()
+    }
+
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
+    #[inline(always)]
+    pub fn none() -> Self {
+        // SAFETY: `None` is always alive.
+        unsafe { Self::borrowed(Py_None()) }
+    }
+
+    pub fn not_implemented() -> Self {
+        // SAFETY: `NotImplemented` is always alive.
+        unsafe { Self::borrowed(Py_NotImplemented()) }
+    }
+
+    #[inline(always)]
+    pub fn is_none(&self) -> bool {
+        self.is(&Self::none())
+    }
+
+    /// The name of its type, without the module.
+    pub fn type_name(&self) -> String {
+        self.full_type_name()
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    }
+
+    pub fn full_type_name(&self) -> String {
+        // SAFETY: a type's name is a C string.
+        unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    pub fn type_is_named(&self, name: &CStr) -> bool {
+        // SAFETY: a type's name is a C string.
+        name == unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }
+    }
+
+    pub fn is_dict(&self) -> bool {
+        // SAFETY: the object is alive.
+        unsafe { PyDict_Check(self.as_ptr()) != 0 }
+    }
+}
+
+/// All of these may run Python code.
+impl Obj {
+    pub fn import(module: &CStr, name: &CStr) -> Res<Self> {
+        // SAFETY: the call returns a new reference or raises.
+        unsafe { Self::owned(PyImport_ImportModule(module.as_ptr())) }?.attr(name)
+    }
+
+    pub fn attr(&self, name: &CStr) -> Res<Self> {
+        // SAFETY: the call returns a new reference or raises.
+        unsafe { Self::owned(PyObject_GetAttrString(self.as_ptr(), name.as_ptr())) }
+    }
+
+    pub fn set_attr(&self, name: &CStr, value: &Self) -> Res {
+        // SAFETY: the objects are alive.
+        status(unsafe { PyObject_SetAttrString(self.as_ptr(), name.as_ptr(), value.as_ptr()) })
+            .map(drop)
+    }
+
+    pub fn item(&self, key: &Self) -> Res<Self> {
+        // SAFETY: the call returns a new reference or raises.
+        unsafe { Self::owned(PyObject_GetItem(self.as_ptr(), key.as_ptr())) }
+    }
+
+    pub fn call(&self, args: &[Self]) -> Res<Self> {
+        let (first, count) = (args.as_ptr().cast(), args.len());
+        // SAFETY: `args` is an array of live objects; the call returns a new reference or raises.
+        unsafe {
+            Self::owned(PyObject_Vectorcall(
+                self.as_ptr(),
+                first,
+                count,
+                ptr::null_mut(),
+            ))
+        }
+    }
+
+    /// Raises this exception object.
+    pub fn raise(&self) -> Raised {
+        // SAFETY: the object is alive; CPython checks that it is an exception.
+        unsafe { PyErr_SetObject(self.type_ptr().cast(), self.as_ptr()) };
+        Raised(())
+    }
+
+    pub fn is_true(&self) -> Res<bool> {
+        // SAFETY: the object is alive.
+        Ok(status(unsafe { PyObject_IsTrue(self.as_ptr()) })? != 0)
+    }
+
+    pub fn repr(&self) -> Res<String> {
+        // SAFETY: the call returns a new reference or raises.
+        let text = unsafe { Self::owned(PyObject_Repr(self.as_ptr())) }?;
+        Ok(String::from_utf8_lossy(text.text()?.unwrap_or_default()).into_owned())
+    }
+
+    pub fn for_each(&self, mut visit: impl FnMut(Self) -> Res) -> Res {
+        // SAFETY: the call returns a new reference or raises.
+        let iterator = unsafe { Self::owned(PyObject_GetIter(self.as_ptr())) }?;
+        // SAFETY: it is an iterator. Null is its end, or an error.
+        while let Some(item) = NonNull::new(unsafe { PyIter_Next(iterator.as_ptr()) }) {
+            visit(Self(item))?;
+        }
+        Raised::check()
+    }
+
+    /// A snapshot of a dict's items; nothing if it is not a dict.
+    pub fn dict_items(&self) -> Vec<(Self, Self)> {
+        let (mut at, mut key, mut value) = (0, ptr::null_mut(), ptr::null_mut());
+        // SAFETY: `PyDict_Next` checks the type, and nothing changes the dict between calls.
+        std::iter::from_fn(|| unsafe {
+            let found = PyDict_Next(self.as_ptr(), &mut at, &mut key, &mut value) != 0;
+            found.then(|| (Self::borrowed(key), Self::borrowed(value)))
+        })
+        .collect()
+    }
+
+    /// A tuple of two objects that cannot be part of a cycle.
+    #[inline]
+    pub fn pair(first: Self, second: Self) -> Res<Self> {
+        // SAFETY: the new tuple is tracked and has two empty places, which take the references.
+        unsafe {
+            let tuple = Self::owned(PyTuple_New(2))?;
+            PyObject_GC_UnTrack(tuple.as_ptr().cast());
+            PyTuple_SET_ITEM(tuple.as_ptr(), 0, first.into_ptr());
+            PyTuple_SET_ITEM(tuple.as_ptr(), 1, second.into_ptr());
+            Ok(tuple)
+        }
+    }
+
+    /// A list of `items`, which must run no Python code as they are drawn.
+    #[inline]
+    pub fn list(items: impl ExactSizeIterator<Item = Self>) -> Res<Self> {
+        let len = items.len();
+        let mut items = items.fuse();
+        // SAFETY: each of the new list's places takes a reference before anything else sees it.
+        unsafe {
+            let list = Self::owned(PyList_New(len as isize))?;
+            for at in 0..len as isize {
+                PyList_SET_ITEM(
+                    list.as_ptr(),
+                    at,
+                    items.next().unwrap_or_else(Self::none).into_ptr(),
+                );
+            }
+            Ok(list)
+        }
+    }
+
+    pub fn tuple_items(&self) -> &[Self] {
+        // SAFETY: a tuple's items are live objects, and stay as they are while it lives.
+        unsafe {
+            if PyTuple_Check(self.as_ptr()) == 0 {
+                return &[];
+            }
+            let first = &raw const (*self.as_ptr().cast::<PyTupleObject>()).ob_item;
+            std::slice::from_raw_parts(first.cast(), Py_SIZE(self.as_ptr()) as usize)
+        }
+    }
+}
+
+/// A static that only code holding the GIL touches.
+pub(super) struct OnGil<T>(pub(super) T);
+
+// SAFETY: the field is private to this module tree, which runs with the GIL.
+unsafe impl<T> Sync for OnGil<T> {}
+
+/// Runs one level of a recursion over Python objects, which may contain themselves. It counts
+/// against Python's recursion limit.
+pub fn recurse<T>(level: impl FnOnce() -> Res<T>) -> Res<T> {
+    struct Entered;
+    impl Drop for Entered {
+        fn drop(&mut self) {
+            // SAFETY: this pairs with the call that succeeded.
+            unsafe { Py_LeaveRecursiveCall() }
+        }
+    }
+    // SAFETY: the GIL is held.
+    if unsafe { Py_EnterRecursiveCall(c" while building a message".as_ptr()) } != 0 {
+        return Err(Raised(()));
+    }
+    let _entered = Entered;
+    level()
+}

@@ -1,0 +1,161 @@
+//! One machine word for a value: a span of the input, an object, or a link to a child.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::ptr;
+
+use pyo3::ffi::PyObject;
+
+use super::Obj;
+
+const LAZY: u64 = 1;
+const CHILD: u64 = 2;
+
+/// A part of an input, which is under 4 GiB.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+}
+
+impl From<Range<usize>> for Span {
+    #[inline(always)]
+    fn from(range: Range<usize>) -> Self {
+        Self {
+            start: range.start as u32,
+            len: (range.end - range.start) as u32,
+        }
+    }
+}
+
+/// How every message, list and map begins.
+#[repr(C)]
+pub(super) struct Head {
+    pub object: PyObject,
+    /// The object that holds the link to this one, or null. It is not a reference: dropping the
+    /// link clears it, and the parent drops its links before it is freed.
+    pub parent: Cell<*mut PyObject>,
+}
+
+/// A message, a list or a map.
+///
+/// # Safety
+/// `object` gives an object that begins with a `Head`.
+pub unsafe trait Linked {
+    fn object(&self) -> &Obj;
+}
+
+/// The parent of an object that begins with a `Head`.
+///
+/// # Safety
+/// `object` does.
+#[inline(always)]
+pub(super) unsafe fn parent(object: &Obj) -> Option<Obj> {
+    // SAFETY: a parent that is not null is alive, as `Head::parent` explains.
+    unsafe {
+        let parent = (*object.as_ptr().cast::<Head>()).parent.get();
+        (!parent.is_null()).then(|| Obj::borrowed(parent))
+    }
+}
+
+/// What a place holds.
+pub enum Held {
+    Empty,
+    /// Plain bytes of its holder's input that nobody has read yet.
+    Lazy(Span),
+    Object(Obj),
+}
+
+/// An owned value. One that holds an object other than a child is exactly that object's pointer,
+/// so CPython can read it as a member slot.
+#[repr(transparent)]
+pub struct Word(pub(super) u64, PhantomData<Obj>);
+
+impl Word {
+    /// Nothing if the span is 2 GiB or longer, which no single value is.
+    #[inline(always)]
+    pub fn lazy(span: Span) -> Option<Self> {
+        let bits = u64::from(span.start) << 32 | u64::from(span.len) << 1 | LAZY;
+        (span.len < 1 << 31).then(|| Self(bits, PhantomData))
+    }
+
+    /// For an exact `int`, `float`, `bool`, `str` or `bytes`.
+    #[inline(always)]
+    pub fn scalar(object: Obj) -> Self {
+        Self(object.into_ptr().expose_provenance() as u64, PhantomData)
+    }
+
+    /// Makes `child`, which has no parent, belong to `parent`. The word must be stored there.
+    #[inline(always)]
+    pub fn child(parent: &impl Linked, child: &impl Linked) -> Self {
+        let pointer = child.object().clone().into_ptr();
+        // SAFETY: a `Linked` object begins with a `Head`.
+        let old = unsafe { &(*pointer.cast::<Head>()).parent }.replace(parent.object().as_ptr());
+        debug_assert!(old.is_null());
+        Self(pointer.expose_provenance() as u64 | CHILD, PhantomData)
+    }
+
+    /// # Safety
+    /// `bits` came from `into_bits`, and are not used as a word again.
+    #[inline(always)]
+    pub(super) unsafe fn from_bits(bits: u64) -> Self {
+        Self(bits, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(super) fn into_bits(self) -> u64 {
+        ManuallyDrop::new(self).0
+    }
+
+    #[inline(always)]
+    fn pointer(&self) -> *mut PyObject {
+        ptr::with_exposed_provenance_mut((self.0 & !CHILD) as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_scalar(&self) -> bool {
+        self.0 & (LAZY | CHILD) == 0
+    }
+
+    /// The object, or else the span.
+    #[inline(always)]
+    pub fn get(&self) -> Result<Obj, Span> {
+        if self.0 & LAZY != 0 {
+            return Err(Span {
+                start: (self.0 >> 32) as u32,
+                len: self.0 as u32 >> 1,
+            });
+        }
+        // SAFETY: the word owns a reference.
+        Ok(unsafe { Obj::borrowed(self.pointer()) })
+    }
+}
+
+impl Drop for Word {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.0 & LAZY == 0 {
+            // SAFETY: the word owns a reference, and a child begins with a `Head`.
+            unsafe {
+                if self.0 & CHILD != 0 {
+                    (*self.pointer().cast::<Head>()).parent.set(ptr::null_mut());
+                }
+                pyo3::ffi::Py_DECREF(self.pointer());
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Assignments and constructors' arguments. All of this may run Python code.
+
+use super::copy::merge_from;
+use crate::container::{self, List, Map};
+use crate::convert;
+use crate::ffi::{Args, Class, Exc, Node, Obj, Res, View, fail, recurse};
+use crate::model::{Member, Named, Role};
+
+/// `value` as a message of this class.
+#[inline(always)]
+pub fn require_class<'a>(class: &'static Class, value: &'a Obj) -> Res<&'a Node> {
+    match Node::cast(value) {
+        Some(node) if std::ptr::eq(node.class(), class) => Ok(node),
+        _ => {
+            let (wanted, got) = (&class.table.full_name, value.full_type_name());
+            fail(
+                Exc::Type,
+                format!("expected a message of the same class, {wanted}, not {got}"),
+            )
+        }
+    }
+}
+
+/// `node.name = value`, or with no value `del node.name`.
+#[inline(always)]
+pub fn set_attribute(node: &Node, name: &Obj, value: Option<&Obj>) -> Res {
+    match (node.class().find(name)?, value) {
+        (Some(Named::Field(member)), Some(value)) => assign(node, member, value),
+        (found, _) => refuse_attribute(node, name, matches!(found, Some(Named::Field(_)))),
+    }
+}
+
+#[cold]
+fn refuse_attribute(node: &Node, name: &Obj, is_field: bool) -> Res {
+    let (class, name) = (&node.class().table.full_name, name.repr()?);
+    match is_field {
+        true => fail(
+            Exc::Attribute,
+            format!("a field cannot be deleted; use ClearField({name})"),
+        ),
+        false => fail(
+            Exc::Attribute,
+            format!("Protocol message {class} has no {name} field."),
+        ),
+    }
+}
+
+/// As in upb, an assignment that fails still makes the message present.
+#[inline(always)]
+pub fn assign(node: &Node, member: &'static Member, value: &Obj) -> Res {
+    if !matches!(member.role, Role::Eager | Role::Scalar) {
+        return assign_composite(node, member, value);
+    }
+    let (stored, is_zero) = convert::scalar(member.field, value).inspect_err(|_| node.touch())?;
+    node.store(member, stored, is_zero);
+    Ok(())
+}
+
+#[cold]
+fn assign_composite(node: &Node, member: &'static Member, value: &Obj) -> Res {
+    node.touch();
+    if member.role == Role::Message
+        && let Some(convert) = converter(member.child(), value)?
+    {
+        return convert.call(&[node.read(member)?, value.clone()]).map(drop);
+    }
+    let kind = if member.field.repeated {
+        "map, or repeated"
+    } else {
+        "message"
+    };
+    let error = if member.field.is_extension {
+        Exc::Type
+    } else {
+        Exc::Attribute
+    };
+    fail(
+        error,
+        format!(
+            "Assignment not allowed to {kind} field \"{}\" in protocol message object.",
+            member.field.name
+        ),
+    )
+}
+
+/// The method by which a well-known type makes itself from another object, such as a datetime.
+fn converter(class: &Class, value: &Obj) -> Res<Option<Obj>> {
+    if Node::cast(value).is_some() {
+        return Ok(None);
+    }
+    class
+        .object()
+        .attr(c"_internal_assign")
+        .map(Some)
+        .or_else(|error| error.catch(&[Exc::Attribute]).map(|()| None))
+}
+
+#[inline(always)]
+pub fn init(node: &Node, args: Args<'_>) -> Res {
+    if !args.positional.is_empty() {
+        return no_positional();
+    }
+    args.keywords()
+        .try_for_each(|(name, value)| init_field(node, name, value))
+}
+
+/// `__init__`, when it is called by name.
+pub fn init_from_dict(node: &Node, positional: &Obj, keywords: Option<&Obj>) -> Res {
+    if !positional.tuple_items().is_empty() {
+        return no_positional();
+    }
+    keywords.map_or(Ok(()), |keywords| init_fields(node, keywords))
+}
+
+#[cold]
+fn no_positional() -> Res {
+    fail(
+        Exc::Type,
+        "a message takes its fields as keyword arguments only",
+    )
+}
+
+fn init_fields(node: &Node, dict: &Obj) -> Res {
+    recurse(|| {
+        dict.dict_items()
+            .iter()
+            .try_for_each(|(name, value)| init_field(node, name, value))
+    })
+}
+
+fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
+    let Named::Field(member) = node.class().require(name)? else {
+        return node.class().no_field(name);
+    };
+    match member.role {
+        _ if value.is_none() => Ok(()),
+        Role::Eager | Role::Scalar => assign(node, member, value),
+        Role::Message => fill(&node.child(member)?, value),
+        Role::List => {
+            let list = node.child::<List>(member)?;
+            let Some(class) = member.class.get() else {
+                return container::extend(&list, value);
+            };
+            list.touch();
+            value.for_each(|item| {
+                let child = match Node::cast(&item) {
+                    Some(_) => super::copy(require_class(class, &item)?)?,
+                    None => {
+                        Node::new(class).and_then(|child| fill(&child, &item).map(|()| child))?
+                    }
+                };
+                list.push_message(&child);
+                Ok(())
+            })
+        }
+        Role::Map => {
+            let map = node.child::<Map>(member)?;
+            map.touch();
+            let set = |key: &Obj, item: &Obj| match member.entry().1.role {
+                Role::Message => fill(Node::require(&container::item(&map, key)?)?, item),
+                _ => container::set_item(&map, key, Some(item)),
+            };
+            if value.is_dict() {
+                value
+                    .dict_items()
+                    .iter()
+                    .try_for_each(|(key, item)| set(key, item))
+            } else if member.entry().1.role == Role::Message {
+                value.for_each(|key| set(&key, &value.item(&key)?))
+            } else {
+                Obj::from(map.clone())
+                    .attr(c"update")?
+                    .call(std::slice::from_ref(value))
+                    .map(drop)
+            }
+        }
+    }
+}
+
+/// Gives a new child the content that a constructor's argument describes.
+fn fill(child: &Node, value: &Obj) -> Res {
+    child.touch();
+    let class = child.class();
+    if value.is_dict() && class.table.full_name != "google.protobuf.Struct" {
+        return init_fields(child, value);
+    }
+    let Some(convert) = converter(class, value)? else {
+        return merge_from(child, require_class(class, value)?);
+    };
+    let Err(error) = convert.call(&[child.clone().into(), value.clone()]) else {
+        return Ok(());
+    };
+    // A dict that is not JSON may give the Struct's own field: {"fields": {"a": Value()}}.
+    match &value.dict_items()[..] {
+        [(key, _)] if key.is_exact_str() && key.text()? == Some(b"fields") => {
+            error.catch(&[Exc::Value])?
+        }
+        _ => return Err(error),
+    }
+    child.clear();
+    init_fields(child, value)
+}

@@ -1,0 +1,251 @@
+//! Copying and merging messages. A copy shares the input and the scalars of its original.
+
+use tfwire_core::stack::descend_at;
+
+use super::encode::{Order, encode};
+use super::merge::Source;
+use crate::container::{Items, List, Map};
+use crate::ffi::{Bytes, Class, Held, Node, Obj, Res, Span, State, View, Word};
+use crate::model::{Member, Role};
+
+/// A copy that is about to join another tree. It takes constant time for a clean message.
+#[inline]
+pub fn copy(node: &Node) -> Res<Node> {
+    Copier {
+        most_copied: 64 << 10,
+        depth: 0,
+    }
+    .message(node)
+}
+
+/// A copy that keeps no input much larger than itself alive.
+pub fn compact_copy(node: &Node) -> Res<Node> {
+    Copier {
+        most_copied: usize::MAX,
+        depth: 0,
+    }
+    .message(node)
+}
+
+/// `CopyFrom`. As in upb, the target's stubs stay attached, and see the new content.
+pub fn copy_from(target: &Node, source: &Node) -> Res {
+    if target.is(source) {
+        return Ok(());
+    }
+    let snapshot = copy(source)?;
+    target.clear_but(|object| {
+        Node::cast(object).is_some_and(|child| child.state().get() == State::Stub)
+            || List::cast(object).is_some_and(List::is_stub)
+            || Map::cast(object).is_some_and(Map::is_stub)
+    });
+    if target.is_blank() {
+        take(target, &snapshot)
+    } else {
+        merge_from(target, &snapshot)
+    }
+}
+
+/// `MergeFrom`. The source may be any part of the target's tree.
+pub fn merge_from(target: &Node, source: &Node) -> Res {
+    if target.is_blank() {
+        return take(target, &copy(source)?);
+    }
+    if let Some((input, span)) = source.plain() {
+        let (input, span) = Copier {
+            most_copied: 64 << 10,
+            depth: 0,
+        }
+        .moved(&input, span)?;
+        return Source::plain(input).message(target, span.range());
+    }
+    Source::validate(target.class(), encode(source, Order::Any)?, usize::MAX)?.merge_into(target)
+}
+
+/// Moves the content of `spare`, which nobody else holds, into a blank message.
+fn take(target: &Node, spare: &Node) -> Res {
+    target.touch();
+    target.set_input(spare.input());
+    target.span().set(spare.span().get());
+    target.state().set(spare.state().get());
+    for member in spare.members().chain(spare.extensions()) {
+        let held = spare.peek(member);
+        spare.remove(member);
+        match held {
+            Held::Lazy(span) => target.put(member, Word::lazy(span).expect("it was lazy before")),
+            Held::Object(object) => target.put(member, link(target, object)),
+            Held::Empty => {}
+        }
+    }
+    copy_unknown(target, spare);
+    Ok(())
+}
+
+/// The word that puts any object with no parent in `parent`.
+fn link(parent: &Node, object: Obj) -> Word {
+    if let Some(child) = Node::cast(&object) {
+        Word::child(parent, child)
+    } else if let Some(list) = List::cast(&object) {
+        Word::child(parent, list)
+    } else if let Some(map) = Map::cast(&object) {
+        Word::child(parent, map)
+    } else {
+        Word::scalar(object)
+    }
+}
+
+fn copy_unknown(target: &Node, source: &Node) {
+    source.with_unknown(|unknown| {
+        if !unknown.is_empty() {
+            target.keep_unknown(unknown);
+        }
+    });
+}
+
+struct Copier {
+    /// The most bytes that are copied out of an input rather than keep it alive.
+    most_copied: usize,
+    depth: usize,
+}
+
+impl Copier {
+    /// Whether a copy that needs `len` bytes of `input` should refer to it.
+    fn shares(&self, input: &Bytes, len: usize) -> bool {
+        len > self.most_copied || input.len() <= 4096.max(4 * len)
+    }
+
+    /// The input to share, if any, for a holder of these lazy spans.
+    fn shared(&self, input: Option<&Bytes>, spans: impl Iterator<Item = Span>) -> Option<Bytes> {
+        let input = input?;
+        let len = spans.map(Span::len).sum();
+        self.shares(input, len).then(|| input.clone())
+    }
+
+    fn moved(&self, input: &Bytes, span: Span) -> Res<(Bytes, Span)> {
+        if self.shares(input, span.len()) {
+            return Ok((input.clone(), span));
+        }
+        Ok((Bytes::new(&input[span.range()])?, (0..span.len()).into()))
+    }
+
+    fn plain(&self, class: &'static Class, input: &Bytes, span: Span) -> Res<Node> {
+        let (input, span) = self.moved(input, span)?;
+        Node::from_plain(class, &input, span)
+    }
+
+    fn message(&mut self, source: &Node) -> Res<Node> {
+        if let Some((input, span)) = source.plain() {
+            return self.plain(source.class(), &input, span);
+        }
+        let target = Node::new(source.class())?;
+        if source.state().get() == State::Dirty {
+            self.depth += 1;
+            descend_at(self.depth, || self.fields(&target, source))?;
+            self.depth -= 1;
+        }
+        Ok(target)
+    }
+
+    fn fields(&mut self, target: &Node, source: &Node) -> Res {
+        let lazy = |member: &Member| match source.peek(member) {
+            Held::Lazy(span) => Some(span),
+            _ => None,
+        };
+        let input = self.shared(source.input().as_ref(), source.members().filter_map(lazy));
+        target.state().set(State::Dirty);
+        for member in source.present() {
+            let word = match lazy(member)
+                .filter(|_| input.is_some())
+                .and_then(Word::lazy)
+            {
+                Some(word) => word,
+                None => match member.role {
+                    Role::Eager | Role::Scalar => Word::scalar(source.read(member)?),
+                    Role::Message => Word::child(target, &self.message(&source.child(member)?)?),
+                    Role::List => Word::child(target, &self.list(&source.child(member)?)?),
+                    Role::Map => Word::child(target, &self.map(&source.child(member)?)?),
+                },
+            };
+            target.put(member, word);
+        }
+        target.set_input(input);
+        copy_unknown(target, source);
+        Ok(())
+    }
+
+    fn list(&mut self, source: &List) -> Res<List> {
+        let (member, content) = (source.member, source.content());
+        let words = match &content.items {
+            Items::Words(words) => words,
+            Items::Stub => return List::holding(member, None, Items::Stub),
+            Items::Numbers(numbers) => {
+                return List::holding(member, None, Items::Numbers(numbers.clone()));
+            }
+            &Items::Packed(span) => {
+                let (input, span) =
+                    self.moved(content.input.as_ref().expect("a span has an input"), span)?;
+                return List::holding(member, Some(input), Items::Packed(span));
+            }
+        };
+        let shared = self.shared(
+            content.input.as_ref(),
+            words.iter().filter_map(|word| word.get().err()),
+        );
+        let target = List::holding(member, shared.clone(), Items::Stub)?;
+        target.edit_words().reserve(words.len());
+        for word in words {
+            let word = match self.item(
+                member,
+                word,
+                content.input.as_ref().filter(|_| shared.is_none()),
+            )? {
+                Ok(object) => match Node::cast(&object) {
+                    Some(child) => Word::child(&target, child),
+                    None => Word::scalar(object),
+                },
+                Err(lazy) => lazy,
+            };
+            target.edit_words().push(word);
+        }
+        Ok(target)
+    }
+
+    fn map(&mut self, source: &Map) -> Res<Map> {
+        let (member, content) = (source.member, source.content());
+        let spans = content
+            .entries
+            .iter()
+            .filter_map(|entry| entry.value.get().err());
+        let shared = self.shared(content.input.as_ref(), spans);
+        let unshared = content.input.as_ref().filter(|_| shared.is_none());
+        let target = Map::stub(member)?;
+        target.set_input(shared);
+        for entry in &content.entries {
+            let value = self.item(member.entry().1, &entry.value, unshared)?;
+            target.push(
+                entry.key.clone(),
+                value.map_or_else(|lazy| lazy, |object| target.word(object)),
+            );
+        }
+        Ok(target)
+    }
+
+    /// The copy of a list's item or a map's value: an object, or else a lazy word. One that is
+    /// lazy is read from `unshared`, if that is given.
+    fn item(
+        &mut self,
+        member: &Member,
+        word: &Word,
+        unshared: Option<&Bytes>,
+    ) -> Res<Result<Obj, Word>> {
+        Ok(Ok(match (word.get(), unshared, member.class.get()) {
+            (Ok(object), _, None) => object,
+            (Ok(object), _, Some(_)) => self.message(Node::require(&object)?)?.into(),
+            (Err(span), None, _) => return Ok(Err(Word::lazy(span).expect("it was lazy before"))),
+            (Err(span), Some(input), Some(class)) => self.plain(class, input, span)?.into(),
+            (Err(span), Some(input), None) => crate::convert::from_wire(
+                member.kind,
+                tfwire_core::wire::Value::Bytes(&input[span.range()]),
+            )?,
+        }))
+    }
+}

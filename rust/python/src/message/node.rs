@@ -1,0 +1,255 @@
+//! Expanding, reading and changing one message. Nothing here runs Python code.
+
+use tfwire_core::decode::expand;
+use tfwire_core::wire::Reader;
+
+use crate::container::{Items, List, Map};
+use crate::convert;
+use crate::ffi::{Bytes, Class, Held, Node, Obj, Res, Span, State, View, Word};
+use crate::model::{Member, Role};
+
+impl Node {
+    /// The message for a plain span.
+    #[inline(always)]
+    pub fn from_plain(class: &'static Class, input: &Bytes, span: Span) -> Res<Self> {
+        let node = Self::new(class)?;
+        node.adopt(input, span)?;
+        Ok(node)
+    }
+
+    /// Makes a blank message stand for a plain span. If it has a parent, that is dirty already.
+    #[inline]
+    pub fn adopt(&self, input: &Bytes, span: Span) -> Res {
+        self.state().set(State::Clean);
+        self.span().set(span);
+        if span.len() == 0 {
+            return Ok(());
+        }
+        self.set_input(Some(input.clone()));
+        let class = self.class();
+        let mut outcome = Ok(());
+        let unknown = expand(
+            class.table,
+            input,
+            span.range(),
+            #[inline(always)]
+            |field, piece| {
+                let member = &class.members[field.index];
+                let word = match member.role {
+                    Role::Eager => convert::from_wire(member.kind, piece.value).map(Word::scalar),
+                    _ => self.lazy(member, piece.span.into()),
+                };
+                match word {
+                    Ok(word) => self.put(member, word),
+                    Err(error) => outcome = Err(error),
+                }
+            },
+        );
+        if unknown < span.range().end {
+            self.keep_unknown(&input[unknown..span.range().end]);
+        }
+        outcome
+    }
+
+    #[inline(always)]
+    fn lazy(&self, member: &'static Member, span: Span) -> Res<Word> {
+        #[cold]
+        fn at_once(node: &Node, member: &'static Member, span: Span) -> Res<Word> {
+            node.make(member, span)
+        }
+        Word::lazy(span).map_or_else(|| at_once(self, member, span), Ok)
+    }
+
+    /// The object for all records of a field, which lie in `span` of the input.
+    #[inline(always)]
+    fn make(&self, member: &'static Member, span: Span) -> Res<Word> {
+        let input = self.input().expect("a span has an input");
+        Ok(match member.role {
+            Role::List => Word::child(self, &List::expand(member, input, span)?),
+            Role::Map => Word::child(self, &Map::expand(member, input, span)?),
+            role => {
+                let (_, value) = Reader::within(&input, span.range())
+                    .record()
+                    .expect("a plain span");
+                if role == Role::Message {
+                    let end = span.range().end;
+                    let payload = (end - value.bytes().len()..end).into();
+                    Word::child(self, &Self::from_plain(member.child(), &input, payload)?)
+                } else {
+                    Word::scalar(convert::from_wire(member.kind, value)?)
+                }
+            }
+        })
+    }
+
+    /// The value of a field: its object, its default, or a stub.
+    #[inline(always)]
+    pub fn read(&self, member: &'static Member) -> Res<Obj> {
+        match self.peek(member) {
+            Held::Object(object) => Ok(object),
+            Held::Lazy(span) => self.fill(member, Some(span)),
+            Held::Empty if matches!(member.role, Role::Eager | Role::Scalar) => {
+                Ok(member.default.clone())
+            }
+            Held::Empty => self.fill(member, None),
+        }
+    }
+
+    /// As `read`, for a message, list or map.
+    pub fn child<T: View + Clone>(&self, member: &'static Member) -> Res<T> {
+        T::require(&self.read(member)?).cloned()
+    }
+
+    #[inline(never)]
+    fn fill(&self, member: &'static Member, span: Option<Span>) -> Res<Obj> {
+        let word = match (span, member.role) {
+            (Some(span), _) => self.make(member, span)?,
+            (None, Role::List) => Word::child(self, &List::holding(member, None, Items::Stub)?),
+            (None, Role::Map) => Word::child(self, &Map::stub(member)?),
+            (None, _) => {
+                let stub = Self::new(member.child())?;
+                stub.state().set(State::Stub);
+                stub.oneof()
+                    .set(member.field.oneof.map_or(0, |oneof| oneof + 1));
+                Word::child(self, &stub)
+            }
+        };
+        let object = word.get().ok().expect("the word is an object");
+        self.put(member, word);
+        Ok(object)
+    }
+
+    /// Whether the field is set. A stub is not, nor is an empty list or map.
+    #[inline(always)]
+    pub fn has(&self, member: &Member) -> bool {
+        if matches!(member.role, Role::Eager | Role::Scalar) {
+            return self.holds(member);
+        }
+        match self.peek(member) {
+            Held::Empty => false,
+            Held::Lazy(_) => true,
+            Held::Object(object) => match member.role {
+                Role::List => List::cast(&object).is_some_and(|list| !list.is_empty()),
+                Role::Map => Map::cast(&object).is_some_and(|map| map.len() > 0),
+                _ => Self::cast(&object).is_some_and(|child| child.state().get() != State::Stub),
+            },
+        }
+    }
+
+    /// The fields that are set, and then the extensions.
+    pub fn present(&self) -> impl Iterator<Item = &'static Member> {
+        self.members()
+            .chain(self.extensions())
+            .filter(|member| self.has(member))
+    }
+
+    /// Whether it holds nothing at all, not even a stub.
+    pub fn is_blank(&self) -> bool {
+        self.members().next().is_none()
+            && self.extensions().is_empty()
+            && self.with_unknown(<[u8]>::is_empty)
+    }
+
+    /// Marks it and its ancestors as changed, and makes the stubs among them present. Every write
+    /// begins here.
+    ///
+    /// ```python
+    /// shape = attr.shape    # a stub; attr still holds, say, `i`
+    /// shape.dim.add()       # shape is set in attr, which clears `i` from their oneof
+    /// ```
+    #[inline(always)]
+    pub fn touch(&self) {
+        if self.state().get() != State::Dirty {
+            self.touch_path();
+        }
+    }
+
+    fn touch_path(&self) {
+        let mut next = Some(self.clone());
+        while let Some(node) = next.take_if(|node| node.state().get() != State::Dirty) {
+            next = node.owner();
+            if let (Some(owner), oneof @ 1..) = (&next, node.oneof().take()) {
+                owner.clear_oneof(usize::from(oneof) - 1);
+            }
+            node.state().set(State::Dirty);
+        }
+    }
+
+    /// The member of a oneof that is set.
+    #[inline]
+    pub fn which(&self, oneof: usize) -> Option<&'static Member> {
+        let in_oneof = |member: &&Member| member.field.oneof == Some(oneof as u16);
+        self.members()
+            .filter(in_oneof)
+            .find(|member| self.has(member))
+    }
+
+    #[inline]
+    pub fn clear_oneof(&self, oneof: usize) {
+        if let Some(member) = self.which(oneof) {
+            self.remove(member);
+        }
+    }
+
+    /// Stores a scalar. Without presence, to store zero is to clear.
+    #[inline(always)]
+    pub fn store(&self, member: &'static Member, value: Obj, is_zero: bool) {
+        self.touch();
+        if let Some(oneof) = member.field.oneof {
+            self.clear_oneof(oneof.into());
+        }
+        if is_zero && !member.field.presence {
+            self.remove(member);
+        } else {
+            self.put(member, Word::scalar(value));
+        }
+    }
+
+    /// Empties it. Whoever holds its old children keeps them, detached.
+    pub fn clear(&self) {
+        self.clear_but(|_| false);
+    }
+
+    /// Empties it, but for the messages, lists and maps for which `keep` holds.
+    #[inline]
+    pub fn clear_but(&self, keep: impl Fn(&Obj) -> bool) {
+        self.touch();
+        for member in self.members().chain(self.extensions()) {
+            if !matches!(self.peek(member), Held::Object(object) if keep(&object)) {
+                self.remove(member);
+            }
+        }
+        self.discard_unknown();
+        self.set_input(None);
+        self.span().take();
+    }
+
+    #[inline]
+    pub fn with_unknown<R>(&self, look: impl FnOnce(&[u8]) -> R) -> R {
+        match self.extra() {
+            Some(extra) => look(&extra.borrow().unknown),
+            None => look(&[]),
+        }
+    }
+
+    pub fn keep_unknown(&self, records: &[u8]) {
+        self.ensure_extra()
+            .borrow_mut()
+            .unknown
+            .extend_from_slice(records);
+    }
+
+    pub fn discard_unknown(&self) {
+        if let Some(extra) = self.extra() {
+            extra.borrow_mut().unknown = Vec::new();
+        }
+    }
+
+    /// Its encoding as a span of an input, unless it is dirty or empty.
+    #[inline(always)]
+    pub fn plain(&self) -> Option<(Bytes, Span)> {
+        let span = self.span().get();
+        (self.state().get() == State::Clean && span.len() > 0)
+            .then(|| (self.input().expect("a span has an input"), span))
+    }
+}

@@ -1,0 +1,228 @@
+//! What the binding knows about each message type and field, beyond the core's tables.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::hash::RandomState;
+
+use tfwire_core::schema::{Field, Kind, MessageType};
+
+use crate::ffi::{Class, Exc, Obj, Res, fail};
+
+/// How a field is stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A scalar that becomes an object as its message is expanded, and that CPython then reads as
+    /// a member slot, with no call.
+    Eager,
+    /// A scalar that becomes an object when it is first read.
+    Scalar,
+    Message,
+    List,
+    Map,
+}
+
+/// A field or an extension.
+pub struct Member {
+    pub field: &'static Field,
+    // Copies from the field, which save a load on the hot paths.
+    pub index: usize,
+    pub kind: Kind,
+    is_extension: bool,
+    pub role: Role,
+    pub name: Obj,
+    pub descriptor: Obj,
+    /// `None` unless it is a singular scalar.
+    pub default: Obj,
+    /// The class of a message or map entry.
+    pub class: OnceCell<&'static Class>,
+}
+
+impl Member {
+    pub fn new(field: &'static Field, role: Role, descriptor: Obj, default: Obj) -> Res<Self> {
+        let Field {
+            index,
+            is_extension,
+            ..
+        } = *field;
+        let name = Obj::interned(&field.name)?;
+        Ok(Self {
+            field,
+            index,
+            kind: field.kind,
+            is_extension,
+            role,
+            name,
+            descriptor,
+            default,
+            class: OnceCell::new(),
+        })
+    }
+
+    /// Its slot in a message. An extension has none.
+    #[inline(always)]
+    pub fn slot(&self) -> Option<usize> {
+        (!self.is_extension).then_some(self.index)
+    }
+
+    #[inline(always)]
+    pub fn child(&self) -> &'static Class {
+        self.class
+            .get()
+            .expect("a message field is linked to its class")
+    }
+
+    /// The key and the value of a map.
+    #[inline(always)]
+    pub fn entry(&self) -> (&'static Member, &'static Member) {
+        let members = self.child().members;
+        (&members[0], &members[1])
+    }
+}
+
+/// A message type.
+pub struct Model {
+    pub table: &'static MessageType,
+    /// In the order of the table's fields.
+    pub members: &'static [Member],
+    names: OnceCell<Names>,
+    extensions: RefCell<Extensions>,
+}
+
+#[derive(Default)]
+struct Extensions {
+    by_number: HashMap<u32, &'static Member>,
+    by_descriptor: HashMap<usize, &'static Member>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Named {
+    Field(&'static Member),
+    Oneof(usize),
+}
+
+/// Names in Python source are interned, so most lookups only compare addresses.
+struct Names {
+    /// Open addressing, at most a quarter full.
+    by_address: Box<[Option<(Obj, Named)>]>,
+    by_text: HashMap<&'static [u8], Named, RandomState>,
+}
+
+#[inline(always)]
+fn bucket(name: &Obj) -> usize {
+    ((name.address() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
+}
+
+impl Model {
+    pub fn new(table: &'static MessageType, members: &'static [Member]) -> Self {
+        Self {
+            table,
+            members,
+            names: OnceCell::new(),
+            extensions: RefCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn member(&self, field: &Field) -> &'static Member {
+        match field.is_extension {
+            false => &self.members[field.index],
+            true => self.extensions.borrow().by_number[&field.number],
+        }
+    }
+
+    pub fn add_extension(&self, member: &'static Member) {
+        let mut extensions = self.extensions.borrow_mut();
+        extensions.by_number.insert(member.field.number, member);
+        extensions
+            .by_descriptor
+            .insert(member.descriptor.address(), member);
+    }
+
+    pub fn extension(&self, descriptor: &Obj) -> Option<&'static Member> {
+        self.extensions
+            .borrow()
+            .by_descriptor
+            .get(&descriptor.address())
+            .copied()
+    }
+
+    /// The field or oneof with this name, which is a `str` or `bytes`.
+    #[inline(always)]
+    pub fn find(&self, name: &Obj) -> Res<Option<Named>> {
+        if let Some(names) = self.names.get() {
+            let mut at = bucket(name);
+            while let Some((known, named)) = &names.by_address[at & (names.by_address.len() - 1)] {
+                if known.is(name) {
+                    return Ok(Some(*named));
+                }
+                at += 1;
+            }
+        }
+        self.find_by_text(name)
+    }
+
+    #[cold]
+    fn find_by_text(&self, name: &Obj) -> Res<Option<Named>> {
+        let Some(text) = name.text()?.or_else(|| name.as_bytes()) else {
+            return fail(
+                Exc::Value,
+                format!("Expected a field name, but got {}.", name.repr()?),
+            );
+        };
+        let names = match self.names.get() {
+            Some(names) => names,
+            None => self
+                .index_names()
+                .map(|names| self.names.get_or_init(|| names))?,
+        };
+        Ok(names.by_text.get(text).copied())
+    }
+
+    fn index_names(&self) -> Res<Names> {
+        let oneofs = self
+            .table
+            .oneofs
+            .iter()
+            .enumerate()
+            .map(|(at, name)| (name, Named::Oneof(at)));
+        let fields = self
+            .members
+            .iter()
+            .map(|member| (&member.field.name, Named::Field(member)));
+        let by_text: HashMap<_, _> = oneofs
+            .chain(fields)
+            .map(|(name, named)| (name.as_bytes(), named))
+            .collect();
+        let size = (4 * by_text.len()).next_power_of_two();
+        let mut by_address = vec![None; size].into_boxed_slice();
+        for (text, &named) in &by_text {
+            let name = Obj::interned(&String::from_utf8_lossy(text))?;
+            let free = (bucket(&name)..)
+                .map(|at| at % size)
+                .find(|&at| by_address[at].is_none());
+            by_address[free.expect("the table has room")] = Some((name, named));
+        }
+        Ok(Names {
+            by_address,
+            by_text,
+        })
+    }
+
+    #[inline(always)]
+    pub fn require(&self, name: &Obj) -> Res<Named> {
+        self.find(name)?.map_or_else(|| self.no_field(name), Ok)
+    }
+
+    #[cold]
+    pub fn no_field<T>(&self, name: &Obj) -> Res<T> {
+        let text =
+            String::from_utf8_lossy(name.text()?.or_else(|| name.as_bytes()).unwrap_or_default());
+        fail(
+            Exc::Value,
+            format!(
+                "Protocol message {} has no \"{text}\" field.",
+                self.table.full_name
+            ),
+        )
+    }
+}
