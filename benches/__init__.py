@@ -1,0 +1,1 @@
+"""tfwire's benchmarks. `python -m benches` prints the table of ratios."""

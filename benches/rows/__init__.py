@@ -1,0 +1,1 @@
+"""Each module registers the rows of one area."""
