@@ -7,7 +7,7 @@ use super::seen::Seen;
 use super::{Names, Types, numbers};
 use crate::decode::{ITEM_TAG, validate};
 use crate::schema::{Field, Kind, MessageType};
-use crate::stack::descend;
+use crate::stack::descend_at;
 use crate::wire::{self, MAX_FIELD_NUMBER, WireType, put_bytes, put_tag, put_varint};
 
 #[derive(Clone, Copy, Default)]
@@ -291,7 +291,7 @@ impl Parser<'_> {
         }
         self.lexer.advance(1);
         self.depth += 1;
-        descend(|| content(self, Some(closer)))?;
+        descend_at(self.depth, || content(self, Some(closer)))?;
         self.depth -= 1;
         Ok(())
     }

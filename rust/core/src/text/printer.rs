@@ -11,7 +11,7 @@ use super::{Names, Types};
 use crate::decode::{DEFAULT_MAX_DEPTH, Run, runs, split_entry, validate};
 use crate::encode::compare_keys;
 use crate::schema::{Field, Kind, MessageType};
-use crate::stack::descend;
+use crate::stack::descend_at;
 use crate::wire::{self, Value};
 
 /// The options of google's `text_format.PrintMessage`.
@@ -123,7 +123,7 @@ impl Printer<'_> {
         if data.is_empty() {
             Ok(())
         } else {
-            descend(|| self.message(of, data))
+            descend_at(self.depth, || self.message(of, data))
         }
     }
 
