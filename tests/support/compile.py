@@ -42,3 +42,12 @@ def compile_proto(text, runtime="tfwire"):
 def schema(name, runtime="tfwire"):
     """`compile_proto` of a file in protos/: "two", "three" or "edition"."""
     return compile_proto((PROTOS / f"{name}.proto").read_text("utf-8"), runtime)
+
+
+TYPES = ["two.All", "three.All", "edition.All", "two.Set", "two.Needy"]
+
+
+def both(full_name):
+    """tfwire's and google's class of a top-level message in protos/."""
+    package, name = full_name.split(".")
+    return tuple(getattr(schema(package, runtime), name) for runtime in RUNTIMES)

@@ -181,7 +181,9 @@ def absorb(root: Message, spare: Message) -> None:
         if source._unknown_:
             target._unknown_ = [*target._unknown_, *source._unknown_]
         for field, value in present(source):
-            if field.is_scalar or not (field in target._fields_ or field in target._stubs_):
+            # An item of a MessageSet replaces an earlier one, as it does on the wire.
+            merges = field in target._fields_ and not target._table_.is_message_set
+            if field.is_scalar or not (merges or field in target._stubs_):
                 put(target, field, value)
             elif field.is_map:
                 writable(target, field)._data_.update(value._data_)

@@ -1,0 +1,36 @@
+"""Measures leaks. Use it in a new process, whose peak is not yet above what it holds."""
+
+import gc
+import resource
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+
+def _peak():
+    with suppress(OSError):  # on Linux, getrusage starts from the peak of the parent process
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def growth(action, times):
+    """How many bytes the process's peak memory grows by over that many calls, after a warm-up."""
+    for _ in range(100):
+        action()
+    before = _peak()
+    for _ in range(times):
+        action()
+    return _peak() - before
+
+
+def kept(action, times, watched):
+    """How many more Python blocks, and references to the watched objects, the calls leave."""
+
+    def count(calls):
+        for _ in range(calls):
+            action()
+        gc.collect()
+        return sys.getallocatedblocks(), sum(map(sys.getrefcount, watched))
+
+    before, after = count(100), count(times)
+    return after[0] - before[0], after[1] - before[1]
