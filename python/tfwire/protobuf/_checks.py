@@ -240,9 +240,8 @@ def _link_problems(field: FieldDescriptor) -> Iterator[str]:
             yield "is part of a map entry, so it cannot be repeated or required or have a default"
         if field.type in (_NOT_KEYS if field.number == 1 else [field.TYPE_GROUP]):
             yield f"cannot have the type {_Field.Type.Name(field.type)} in a map entry"
-    elif field.enum_type and not (field.has_presence or field.is_repeated):
-        if field.default_value:
-            yield f"has no presence, so the first value of {field.enum_type.full_name} must be 0"
+    elif field.enum_type and field.default_value and not field.has_presence:
+        yield f"has no presence, so the first value of {field.enum_type.full_name} must be 0"
     if child and child._flags & MAP_ENTRY and not _can_be_map(field):
         yield f"has the map entry type {child.full_name}, so it must be a repeated message field"
     if field.is_extension:

@@ -1,10 +1,10 @@
 """The methods of `google.protobuf.FieldMask`."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tfwire.protobuf.descriptor import Descriptor, _json_name
+from tfwire._shared import json_strings
+from tfwire.protobuf.descriptor import Descriptor
 from tfwire.protobuf.message import Message
 
 if TYPE_CHECKING:
@@ -21,19 +21,10 @@ class FieldMask:
 
     def ToJsonString(self) -> str:
         """The paths in camel case, joined by commas."""
-        for path in self.paths:
-            if any(map(str.isupper, path)) or re.search("_(?![a-z])", path):
-                raise ValueError(
-                    f"Fail to print FieldMask to Json string: the path {path!r} must be in "
-                    "lower case, with a letter after each underscore"
-                )
-        return ",".join(map(_json_name, self.paths))
+        return json_strings.print_field_mask(self.paths)
 
     def FromJsonString(self, value: str) -> None:
-        if not isinstance(value, str) or "_" in value:
-            raise ValueError(f"Fail to parse FieldMask: {value!r} is not a str in camel case")
-        snake = "".join(f"_{each.lower()}" if each.isupper() else each for each in value)
-        self.paths[:] = snake.split(",") if value else []
+        self.paths[:] = json_strings.parse_field_mask(value)
 
     def IsValidForDescriptor(self, message_descriptor: Descriptor) -> bool:
         """Whether every path leads to a field of this type."""

@@ -1,18 +1,17 @@
 """The methods of `google.protobuf.Timestamp` and `google.protobuf.Duration`."""
 
-import re
 import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from operator import index
 from typing import Any
+
+from tfwire._shared import json_strings
 
 __all__ = ["Duration", "Timestamp"]
 
 _NANOS = 1_000_000_000
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 and 9999
-_LONGEST = 315_576_000_000  # seconds in 10,000 years
 
 
 class Timestamp:
@@ -21,24 +20,18 @@ class Timestamp:
 
     def ToJsonString(self) -> str:
         """RFC 3339 in UTC, with 0, 3, 6 or 9 decimals: `1972-01-01T10:00:20.021Z`."""
-        _check_timestamp(self.seconds, self.nanos)
-        return f"{(_EPOCH + timedelta(seconds=self.seconds)).isoformat()}{_decimals(self.nanos)}Z"
+        return json_strings.print_timestamp(self.seconds, self.nanos)
 
     def FromJsonString(self, value: str) -> None:
         """Reads RFC 3339, with any offset."""
-        pattern = r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[-+]\d\d:\d\d)"
-        match = re.fullmatch(pattern, value, re.ASCII) if isinstance(value, str) else None
-        if not match:
-            raise ValueError(f"Timestamp {value!r} is not of the form 1972-01-01T10:00:20.021Z")
-        moment = datetime.fromisoformat(match[1] + match[3])
-        _set_timestamp(self, _nanos_since_epoch(moment) + _fraction(match[2]))
+        self.seconds, self.nanos = json_strings.parse_timestamp(value)
 
     def GetCurrentTime(self) -> None:
         """Becomes the present moment."""
         _set_timestamp(self, time.time_ns() // 1000 * 1000)
 
     def ToNanoseconds(self) -> int:
-        _check_timestamp(self.seconds, self.nanos)
+        json_strings.check_timestamp(self.seconds, self.nanos)
         return self.seconds * _NANOS + self.nanos
 
     def ToMicroseconds(self) -> int:
@@ -93,18 +86,11 @@ class Duration:
 
     def ToJsonString(self) -> str:
         """Seconds with 0, 3, 6 or 9 decimals: `-1.010s`."""
-        _check_duration(self.seconds, self.nanos)
-        sign = "-" if self.seconds < 0 or self.nanos < 0 else ""
-        return f"{sign}{abs(self.seconds)}{_decimals(abs(self.nanos))}s"
+        return json_strings.print_duration(self.seconds, self.nanos)
 
     def FromJsonString(self, value: str) -> None:
-        """Reads seconds with up to nine decimals and the suffix `s`."""
-        pattern = r"([-+]?)(\d+)(?:\.(\d{0,9}))?s"
-        match = re.fullmatch(pattern, value, re.ASCII) if isinstance(value, str) else None
-        if not match:
-            raise ValueError(f"Duration {value!r} is not of the form 1.01s")
-        nanos = int(match[2]) * _NANOS + _fraction(match[3])
-        _set_duration(self, -nanos if match[1] == "-" else nanos)
+        """Reads seconds with the suffix `s`."""
+        self.seconds, self.nanos = json_strings.parse_duration(value)
 
     def ToNanoseconds(self) -> int:
         return self.seconds * _NANOS + self.nanos
@@ -163,14 +149,6 @@ def _plain(value: Any) -> Any:
     return value.ToTimedelta() if hasattr(value, "ToTimedelta") else value
 
 
-def _decimals(nanos: int) -> str:
-    return f".{nanos:09}".removesuffix("000").removesuffix("000") if nanos else ""
-
-
-def _fraction(digits: str | None) -> int:
-    return int((digits or "").ljust(9, "0"))
-
-
 def _toward_zero(number: int, divisor: int) -> int:
     return number // divisor if number >= 0 else -(-number // divisor)
 
@@ -180,25 +158,9 @@ def _nanos_since_epoch(moment: datetime) -> int:
     return (moment - epoch) // _MICROSECOND * 1000
 
 
-def _check_timestamp(seconds: int, nanos: int) -> None:
-    if not _FIRST_SECOND <= seconds <= _LAST_SECOND:
-        raise ValueError(f"Timestamp is not valid: {seconds} seconds is outside years 1 to 9999")
-    if not 0 <= nanos < _NANOS:
-        raise ValueError(f"Timestamp is not valid: {nanos} nanos is outside 0 to 999999999")
-
-
-def _check_duration(seconds: int, nanos: int) -> None:
-    if abs(seconds) > _LONGEST:
-        raise ValueError(f"Duration is not valid: {seconds} seconds is over 10,000 years")
-    if abs(nanos) >= _NANOS:
-        raise ValueError(f"Duration is not valid: {nanos} nanos is a second or more")
-    if seconds * nanos < 0:
-        raise ValueError("Duration is not valid: Sign mismatch between seconds and nanos")
-
-
 def _set_timestamp(timestamp: Timestamp, count: int, unit: int = 1) -> None:
     seconds, nanos = divmod(index(count) * unit, _NANOS)
-    _check_timestamp(seconds, nanos)
+    json_strings.check_timestamp(seconds, nanos)
     timestamp.seconds, timestamp.nanos = seconds, nanos
 
 
@@ -206,5 +168,5 @@ def _set_duration(duration: Duration, count: int, unit: int = 1) -> None:
     total = index(count) * unit
     seconds = _toward_zero(total, _NANOS)
     nanos = total - seconds * _NANOS
-    _check_duration(seconds, nanos)
+    json_strings.check_duration(seconds, nanos)
     duration.seconds, duration.nanos = seconds, nanos

@@ -171,7 +171,7 @@ class DescriptorPool:
         """An item of a MessageSet also goes by the name of its message type."""
         item = self._symbols.get(_text(full_name))
         for extension in item.extensions if isinstance(item, Descriptor) else ():
-            if extension._text_name == item.full_name:
+            if extension._text_name == full_name:
                 return extension
         return self._find(full_name, FieldDescriptor, "extension")
 
