@@ -85,11 +85,15 @@ class AttrRule:
     def _wrong_type(self, value: AttrValue) -> str:
         kind = value.WhichOneof("value")
         if kind is None:
-            return f"has no value but must have type {self.type}"
+            return f"has no value but must be {_a(self.type)}"
         found = _TYPES.get(kind, kind)
         if members := [_TYPES[field.name] for field, _ in value.list.ListFields()]:
             found = f"list({', '.join(members)})"
-        return f"has type {found} but must have type {self.type}"
+        return f"is {_a(found)} but must be {_a(self.type)}"
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun.startswith("i") else f"a {noun}"
 
 
 def same(a: AttrValue, b: AttrValue) -> bool:

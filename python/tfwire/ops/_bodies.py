@@ -44,6 +44,7 @@ class Runtime:
         self, graph: GraphDef, ops: Mapping[str, OpDef], producer: Mapping[str, OpDef]
     ) -> None:
         functions = {f.signature.name: f.signature for f in graph.library.function}
+        self.ops = ops
         self.known = {**ops, **functions}
         self.producer_defaults = Defaults(producer)
         self.producer_version = graph.versions.producer

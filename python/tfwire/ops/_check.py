@@ -72,6 +72,8 @@ def _check_library(graph: GraphDef, runtime: Runtime) -> Iterator[Finding]:
     seen: dict[str, FunctionDef] = {}
     for function in graph.library.function:
         name = function.signature.name
+        if name in runtime.ops:
+            yield Finding("duplicate-name", "an op has this function's name", function=name)
         if name not in seen:
             seen[name] = function
             yield from FunctionBody(function, runtime).findings

@@ -82,7 +82,8 @@ class OpRule:
 def validate_node(node: NodeDef, op: OpDef | None = None) -> list[str]:
     """Every way in which a node departs from its op's definition; none if it is valid.
 
-    `op` defaults to the built-in definition. An attr that has a default may be left out.
+    `op` defaults to the built-in definition. An attr that has a default may be left out, and one
+    may be a placeholder, as in the body of a function.
     """
     if op is None:
         op = by_name(None).get(node.op)
@@ -91,7 +92,7 @@ def validate_node(node: NodeDef, op: OpDef | None = None) -> list[str]:
     if node.op != op.name:
         return [f"the node's op is {node.op!r}, not {op.name!r}"]
     rule = OpRule(op)
-    values, problems = rule.read(node)
+    values, problems = rule.read(node, in_function=True)
     found = [*(message for _, _, message in problems), *control_problems(node.input)]
     given = sum(not reference.startswith("^") for reference in node.input)
     if (args := rule.inputs(values)) is not None and (wrong := count_problem(op.name, args, given)):

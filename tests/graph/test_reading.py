@@ -1,0 +1,55 @@
+import pytest
+
+import tfwire
+from tests.support.graphs import (
+    FLOAT,
+    const,
+    frozen,
+    function,
+    graph,
+    neg,
+    node,
+    placeholder,
+    unary,
+)
+from tfwire.graph import Input, constants, inputs, outputs, walk
+
+
+def test_inputs_outputs_and_constants_of_a_frozen_graph():
+    model = frozen()
+    assert inputs(model) == [Input("x", FLOAT, (-1, 3), optional=False)]
+    assert outputs(model) == ["y"]
+    weights = {name: tfwire.to_numpy(value).tolist() for name, value in constants(model).items()}
+    assert weights == {"w": [[1, 2], [3, 4], [5, 6]], "b": [0.5, 0.5]}
+    assert model == frozen()
+
+
+def test_walking_reaches_every_function_of_every_meta_graph():
+    first, second = graph(placeholder("x"), functions=[unary("f")]), graph(placeholder("z"))
+    model = tfwire.SavedModel(meta_graphs=[{"graph_def": first}, {"graph_def": second}])
+    assert [(where, item.name) for where, item in walk(model)] == [("", "x"), ("f", "n"), ("", "z")]
+    with pytest.raises(tfwire.Error, match="2 meta graphs"):
+        inputs(model)
+
+
+def test_shapes_of_inputs():
+    nodes = placeholder("a"), placeholder("b", sizes=[]), node("c", "PlaceholderWithDefault", "a")
+    found = [(item.shape, item.optional) for item in inputs(graph(*nodes))]
+    assert found == [(None, False), ((), False), (None, True)]
+    assert inputs(graph(*nodes, producer=21))[1].shape is None
+
+
+def test_housekeeping_is_no_output():
+    others = (
+        node("init", "NoOp"),
+        node("log", "ScalarSummary"),
+        node("set", "Assign"),
+        const("c", []),
+    )
+    assert outputs(graph(placeholder("x"), neg("y", "x:0"), *others)) == ["y"]
+
+
+def test_constants_in_functions():
+    model = graph(const("a", [1]), functions=[function("f", const("a", [2]), result="x")])
+    assert list(constants(model)) == ["a"]
+    assert list(constants(model, functions=True)) == ["a", "a@f"]
