@@ -1,0 +1,60 @@
+"""The `records` area: the framing of a TFRecord file, on bytes that are already in memory.
+
+A record is a u64 length, a checksum of the length, the payload and a checksum of the payload.
+`starts` is always the positions of whole records in `data`, as u64s.
+"""
+
+import struct
+from array import array
+
+from tfwire._pure.crc import masked_crc32c
+
+__all__ = ["frame", "payloads", "split"]
+
+_HEADER = struct.Struct("<QI")
+_LENGTH = struct.Struct("<Q")
+_CHECKSUM = struct.Struct("<I")
+
+
+def split(data: bytes, start: int, verify: bool, max_length: int) -> tuple[bytes, int, str]:
+    """Finds the sound records from `start` on: their starts, where they end, and what is there.
+
+    That is "end" (of the data, perhaps inside a record), "length" or "data" (the checksum that is
+    wrong), or "limit" (a length above `max_length`). Without `verify` only lengths are checked.
+    """
+    starts = array("Q")
+    stop = "end"
+    while start + _HEADER.size <= len(data):
+        length, checksum = _HEADER.unpack_from(data, start)
+        body = start + _HEADER.size
+        end = body + length
+        if masked_crc32c(data[start : start + _LENGTH.size]) != checksum:
+            stop = "length"
+        elif length > max_length:
+            stop = "limit"
+        elif end + _CHECKSUM.size > len(data):
+            break
+        elif verify and masked_crc32c(data[body:end]) != _CHECKSUM.unpack_from(data, end)[0]:
+            stop = "data"
+        if stop != "end":
+            break
+        starts.append(start)
+        start = end + _CHECKSUM.size
+    return starts.tobytes(), start, stop
+
+
+def payloads(data: bytes, starts: bytes) -> list[bytes]:
+    """The payloads of the records at `starts`."""
+    return [
+        data[start + _HEADER.size : start + _HEADER.size + _LENGTH.unpack_from(data, start)[0]]
+        for start in array("Q", starts)
+    ]
+
+
+def frame(payloads: list[bytes]) -> bytes:
+    """One record for each payload."""
+    pieces: list[bytes] = []
+    for payload in payloads:
+        header = _HEADER.pack(len(payload), masked_crc32c(_LENGTH.pack(len(payload))))
+        pieces += header, payload, _CHECKSUM.pack(masked_crc32c(payload))
+    return b"".join(pieces)

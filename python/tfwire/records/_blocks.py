@@ -1,0 +1,259 @@
+"""Cuts files into blocks of checked records, and decides what damage means."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+from tfwire._backend import records
+from tfwire._errors import DecodeError
+from tfwire.records._sources import Source
+from tfwire.records._stream import HEADER, OVERHEAD, Stream, is_header
+
+__all__ = ["Block", "DamageWarning", "Options", "blocks"]
+
+_CHUNK = 1 << 19
+_MAX_WARNINGS = 10  # for one file; the rest are counted
+# What could be a header: a length below 2**40 and a checksum, which are not all zeros.
+_CANDIDATE = re.compile(rb"(?!\0{12})(?=.{5}\0{3}.{4})", re.DOTALL)
+
+
+class DamageWarning(UserWarning):
+    """Part of a file was unreadable and was left out."""
+
+    __module__ = "tfwire.records"
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every function that reads records."""
+
+    verify: bool
+    """Check each payload's checksum (default True). Lengths are always checked."""
+    skip_bad: bool
+    """Warn of damage and go on from the next sound record, instead of raising."""
+    shard: tuple[int, int] | None
+    """`(i, n)` reads the i-th of n shares, which between them hold every record once."""
+    max_record_bytes: int
+    """The longest record to accept (default 1 GiB)."""
+    max_decompressed_bytes: int
+    """The most that one compressed file may expand to (default 64 GiB)."""
+    progress: Callable[[int], object]
+    """Called with the number of bytes just read from a file."""
+
+
+_DEFAULTS: Options = {
+    "verify": True,
+    "skip_bad": False,
+    "shard": None,
+    "max_record_bytes": 1 << 30,
+    "max_decompressed_bytes": 64 << 30,
+    "progress": lambda size: None,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """Some records of one file, and where they came from."""
+
+    source: Source
+    compression: str | None
+    data: bytes
+    starts: memoryview  # of the records in `data`
+    numbers: range  # of the records in the file
+    base: int
+    offsets: memoryview  # of the records in the file, less `base`
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, rows: slice) -> "Block":
+        return Block(
+            self.source,
+            self.compression,
+            self.data,
+            self.starts[rows],
+            self.numbers[rows],
+            self.base,
+            self.offsets[rows],
+        )
+
+    def part(self) -> tuple[bytes, bytes]:
+        """The records as the back end takes them."""
+        return self.data, self.starts.tobytes()
+
+    def payloads(self) -> list[bytes]:
+        return records.payloads(*self.part())
+
+    def compact(self) -> "Block":
+        """The same records, without holding on to those between them."""
+        data = records.frame(self.payloads())
+        starts = records.split(data, 0, False, len(data))[0]
+        return replace(self, data=data, starts=memoryview(starts).cast("Q"))
+
+    def error(self, row: int, problem: str) -> DecodeError:
+        """An error whose text is the record's place followed by `problem`."""
+        offset = self.base + self.offsets[row]
+        place = _place(self.numbers[row], offset, self.compression)
+        return DecodeError(f"{self.source.name}: {place} {problem}", offset)
+
+
+def blocks(sources: Sequence[Source], options: Options, *, live: bool = False) -> Iterator[Block]:
+    """The records of `sources`. A `live` file may end in a cut or zero-filled record."""
+    if unknown := options.keys() - _DEFAULTS.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    options = _DEFAULTS | options
+    index, shares = options["shard"] or (0, 1)
+    if not 0 <= index < shares:
+        raise ValueError(f"shard is {options['shard']}; it must be (i, n) with 0 <= i < n")
+
+    def generate() -> Iterator[Block]:
+        # Whole files are dealt out while they go round, and the rest record by record.
+        dealt = len(sources) - len(sources) % shares
+        for source in sources[index:dealt:shares]:
+            yield from _read(source, options, live)
+        for turn, source in enumerate(sources[dealt:]):
+            for block in _read(source, options, live):
+                if share := block[(index - turn - block.numbers[0]) % shares :: shares]:
+                    yield share.compact()
+
+    return generate()
+
+
+def _read(source: Source, options: Options, live: bool) -> Iterator[Block]:
+    with source.open() as read:
+        yield from _Cutter(source, Stream(read, options["progress"]), options, live).blocks()
+
+
+def _place(number: int, offset: int, compression: str | None) -> str:
+    return f"record {number} at byte {offset}{' of the decompressed data' if compression else ''}"
+
+
+class _Cutter:
+    """The state of one pass over one file."""
+
+    def __init__(self, source: Source, stream: Stream, options: Options, live: bool) -> None:
+        self.source = source
+        self.stream = stream
+        self.options = options
+        self.live = live
+        self.data = b""
+        self.base = 0  # the offset of `data` in the file
+        self.at = 0  # the position in `data` of the next record
+        self.number = 0  # of the next record; a damaged stretch counts as one
+        self.faults = 0
+
+    def blocks(self) -> Iterator[Block]:
+        verify = self.options["verify"]
+        limit = min(self.options["max_record_bytes"], 1 << 62)
+        while True:
+            found, self.at, stop = records.split(self.data, self.at, verify, limit)
+            if starts := memoryview(found).cast("Q"):
+                numbers = range(self.number, self.number + len(starts))
+                self.number = numbers.stop
+                compression = self.stream.compression
+                yield Block(self.source, compression, self.data, starts, numbers, self.base, starts)
+            if stop == "limit":
+                raise self._error(
+                    f"{self._here()} claims {self._length():,} bytes, above the limit of "
+                    f"{limit:,}; raise max_record_bytes to read it"
+                )
+            if stop != "end":
+                if not self._pass_damage(stop):
+                    break
+            elif not self._complete():
+                self._report_cut()
+                break
+        if self.faults > _MAX_WARNINGS:
+            self._warn(f"{self.faults - _MAX_WARNINGS:,} more damaged places were skipped")
+
+    def _length(self) -> int:
+        return int.from_bytes(self.data[self.at : self.at + 8], "little")
+
+    def _here(self) -> str:
+        return _place(self.number, self.base + self.at, self.stream.compression)
+
+    def _error(self, text: str) -> DecodeError:
+        return DecodeError(f"{self.source.name}: {text}", self.base + self.at)
+
+    def _warn(self, text: str) -> None:
+        warnings.warn(f"{self.source.name}: {text}", DamageWarning, stacklevel=2)
+
+    def _complete(self) -> bool:
+        """Reads a fresh chunk, or just the rest of a record that the last one cut."""
+        held = len(self.data) - self.at
+        if not held:
+            return self._fill(_CHUNK)
+        return self._fill((HEADER if held < HEADER else OVERHEAD + self._length()) - held)
+
+    def _fill(self, size: int) -> bool:
+        """Drops what is before `at` and reads up to `size` bytes. False if there were none."""
+        pieces = [self.data[self.at :]] if self.at < len(self.data) else []
+        held = len(pieces)
+        self.base += self.at
+        end = self.base + len(self.data) - self.at
+        limit = self.options["max_decompressed_bytes"]
+        self.at = 0
+        # In chunks, so that memory follows what the file holds and not what it claims.
+        while size and (piece := self.stream.read(min(size, _CHUNK))):
+            pieces.append(piece)
+            size -= len(piece)
+            end += len(piece)
+            if self.stream.compression and end > limit:
+                raise self._error(
+                    f"the {self.stream.compression} stream expands past the limit of {limit:,} "
+                    "bytes; raise max_decompressed_bytes to read it"
+                )
+        self.data = b"".join(pieces)
+        return len(pieces) > held
+
+    def _report_cut(self) -> None:
+        if self.stream.fault:
+            self._report(self._error(f"{self.stream.fault} in {self._here()}"), self.live)
+        elif self.data:
+            what = f"the file is truncated: it ends {len(self.data):,} bytes into {self._here()}"
+            self._report(self._error(what), self.live)
+
+    def _pass_damage(self, checksum: str) -> bool:
+        """Reports a wrong checksum and moves past it. False if nothing readable follows."""
+        here = self._here()
+        error = self._error(f"{checksum} checksum mismatch in {here}")
+        if checksum == "length" and not self.base + self.at:
+            error = self._error(
+                f"not a TFRecord file, or damaged from the start: the length checksum of {here} "
+                f"does not match (the data starts with {self.data[:24]!r})"
+            )
+        size = HEADER if checksum == "length" else OVERHEAD + self._length()
+        if self.live and not self.options["skip_bad"]:
+            if not self._zeros_from(self.at + size - 1):
+                self._report(error, False)
+            self._warn(f"{here} is incomplete and only zeros follow; the rest was read")
+            return False
+        self._report(error, False)
+        self.number += 1
+        self.at += 1 if checksum == "length" else size
+        return checksum == "data" or self._find_header()
+
+    def _report(self, error: DecodeError, expected: bool) -> None:
+        if not (expected or self.options["skip_bad"]):
+            raise DecodeError(f"{error}; skip_bad reads what is sound", error.offset)
+        self.faults += 1
+        if self.faults <= _MAX_WARNINGS:
+            warnings.warn(f"{error}; it was skipped", DamageWarning, stacklevel=2)
+
+    def _zeros_from(self, start: int) -> bool:
+        while self.data.count(0, start) == len(self.data) - start:
+            start, self.at = 0, len(self.data)
+            if not self._fill(_CHUNK):
+                return True
+        return False
+
+    def _find_header(self) -> bool:
+        while True:
+            for match in _CANDIDATE.finditer(self.data, self.at):
+                self.at = match.start()
+                if is_header(self.data[self.at : self.at + HEADER]):
+                    return True
+            self.at = max(self.at, len(self.data) - HEADER + 1)
+            if not self._fill(_CHUNK):
+                return False

@@ -1,0 +1,120 @@
+"""Turns what a caller names (paths, globs, folders, file objects) into files to read."""
+
+import errno
+import glob
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import IO, Any, TypeAlias
+
+from tfwire._errors import Error
+
+__all__ = ["Source", "Sources", "is_data", "resolve"]
+
+_One: TypeAlias = str | os.PathLike[str] | IO[bytes] | io.IOBase | AbstractContextManager[Any]
+Sources: TypeAlias = _One | Iterable[_One]
+
+
+class Source:
+    """One file, which can be read again unless it is a pipe.
+
+    It is given as a path, as an open file, or as something that opens one in a `with` statement,
+    as the items of `fsspec.open_files` do. `root` is the folder that the caller named to reach it,
+    or else its own.
+    """
+
+    def __init__(self, given: Any, root: str | None = None) -> None:
+        if isinstance(given, io.TextIOBase):
+            raise TypeError("the file is open in text mode; open it with 'rb'")
+        self.path = given if isinstance(given, str) else None
+        names = (self.path, getattr(given, "path", None), getattr(given, "name", None))
+        self.name = next((name for name in names if isinstance(name, str)), "<file>")
+        self.root = root or os.path.dirname(self.name)
+        self._given = given
+        self._borrowed = hasattr(given, "read")
+        self._origin = given.tell() if self._borrowed and _seekable(given) else 0
+        self._spent = False
+
+    @contextmanager
+    def open(self, start: int = 0) -> Iterator[Callable[[int], bytes]]:
+        """Gives a function that reads on from `start`, and comes up short only at the end."""
+        if self._spent:
+            raise Error(
+                f"{self.name}: a pipe can be read only once; save it to a file, "
+                "or name every feature and its type so that no scan is needed"
+            )
+        with self._enter() as file:
+            seekable = _seekable(file)
+            self._spent = not seekable
+            position = self._origin + start
+
+            def read(size: int) -> bytes:
+                nonlocal position
+                # Two readers may share one file object, so each keeps its own place.
+                if seekable and file.tell() != position:
+                    file.seek(position)
+                pieces = []
+                while size and (piece := file.read(size)):
+                    pieces.append(piece)
+                    size -= len(piece)
+                    position += len(piece)
+                return b"".join(pieces)
+
+            yield read
+
+    def _enter(self) -> AbstractContextManager[Any]:
+        if self.path is not None:
+            return open(self.path, "rb", buffering=0)
+        return nullcontext(self._given) if self._borrowed else self._given
+
+
+def is_data(name: str) -> bool:
+    """Whether a folder's entry holds data, unlike `_SUCCESS`, `.part-0.crc` and the like."""
+    return not name.startswith((".", "_"))
+
+
+def _files_in(folder: str) -> list[str]:
+    with os.scandir(folder) as entries:
+        return sorted(entry.path for entry in entries if is_data(entry.name) and not entry.is_dir())
+
+
+def resolve(paths: Sources, files_in: Callable[[str], list[str]] = _files_in) -> list[Source]:
+    """The files that `paths` names, in order. `files_in` says what a folder stands for."""
+    if isinstance(paths, bytes | bytearray | memoryview):
+        raise TypeError("expected a path or a file object; wrap data in io.BytesIO")
+    if isinstance(paths, str | os.PathLike):
+        pattern = os.fspath(paths)
+        root = pattern if os.path.isdir(pattern) else None
+        return [Source(path, root) for path in _expand(pattern, files_in)]
+    if hasattr(paths, "read"):
+        return [Source(paths)]
+    if isinstance(paths, Iterable):
+        sources = [source for one in paths for source in resolve(one, files_in)]
+        if not sources:
+            raise FileNotFoundError("the list of files is empty")
+        return sources
+    if hasattr(paths, "__enter__"):
+        return [Source(paths)]
+    raise TypeError(f"expected a path or a file object, not {type(paths).__name__}")
+
+
+def _expand(pattern: str, files_in: Callable[[str], list[str]]) -> list[str]:
+    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+    # `**` matches a folder as well as the files in it.
+    files = dict.fromkeys(
+        file for path in matches for file in (files_in(path) if os.path.isdir(path) else [path])
+    )
+    if files:
+        return list(files)
+    if matches:
+        reason = "The folder holds no files of this kind"
+    elif "://" in pattern:
+        reason = "A URL is not a path; pass fsspec.open_files(url) instead"
+    else:
+        reason = "No file matches" if glob.escape(pattern) != pattern else os.strerror(errno.ENOENT)
+    raise FileNotFoundError(errno.ENOENT, reason, pattern)
+
+
+def _seekable(file: Any) -> bool:
+    return hasattr(file, "seekable") and bool(file.seekable())

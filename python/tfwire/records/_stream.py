@@ -1,0 +1,80 @@
+"""The framed bytes of a file, decompressed if they need to be."""
+
+import zlib
+from collections.abc import Callable
+
+from tfwire._backend import records
+
+__all__ = ["HEADER", "OVERHEAD", "WINDOW_BITS", "Stream", "is_header"]
+
+HEADER = 12
+OVERHEAD = 16
+WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
+
+# Small, because zlib copies the input that a call leaves over, and drops a failed call's output.
+_COMPRESSED_PIECE = 1 << 15
+
+
+def is_header(data: bytes) -> bool:
+    """Whether `data` starts with a length and its checksum."""
+    return len(data) >= HEADER and records.split(data[:HEADER], 0, False, 0)[2] != "length"
+
+
+class Stream:
+    """Reads a plain, gzip or zlib file, or several compressed ones joined, as plain bytes.
+
+    A fault in the compression ends the stream and is left in `fault`, so that the caller can use
+    what came before it.
+    """
+
+    def __init__(self, read: Callable[[int], bytes], progress: Callable[[int], object]) -> None:
+        self._read = read
+        self._progress = progress
+        self._input = self._take(HEADER)
+        self.compression = _compression(self._input)
+        self.fault: str | None = None
+        self._member: zlib._Decompress | None = None
+
+    def read(self, size: int) -> bytes:
+        """The next `size` bytes, or fewer at the end."""
+        if self.compression:
+            return self._inflate(size, WINDOW_BITS[self.compression])
+        head, self._input = self._input[:size], self._input[size:]
+        return head + self._take(size - len(head))
+
+    def _take(self, size: int) -> bytes:
+        data = self._read(size)
+        self._progress(len(data))
+        return data
+
+    def _inflate(self, size: int, window_bits: int) -> bytes:
+        pieces = []
+        while size and not self.fault:
+            data = self._input or self._take(_COMPRESSED_PIECE)
+            if not data and not self._member:
+                break
+            member = self._member or zlib.decompressobj(window_bits)
+            try:
+                piece = member.decompress(data, size)
+            except zlib.error as error:
+                self.fault = f"the {self.compression} stream is damaged ({error})"
+                break
+            if not (data or piece or member.eof):
+                self.fault = f"the {self.compression} stream is truncated"
+            self._input = member.unused_data if member.eof else member.unconsumed_tail
+            self._member = None if member.eof else member
+            pieces.append(piece)
+            size -= len(piece)
+        return b"".join(pieces)
+
+
+def _compression(head: bytes) -> str | None:
+    # The length of a plain file's first record can look like either signature.
+    if len(head) < 2 or is_header(head):
+        return None
+    if head.startswith(b"\x1f\x8b"):
+        return "gzip"
+    # Bytes 2 to 7 of a small length are zeros, which tells a damaged header from zlib's.
+    if head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0 and any(head[2:8]):
+        return "zlib"
+    return None
