@@ -4,4 +4,5 @@ pub mod checkpoint;
 pub mod crc;
 pub mod events;
 pub mod examples;
+mod names;
 pub mod records;

@@ -1,0 +1,56 @@
+"""Runs work that releases the GIL on several threads, keeping its order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+__all__ = ["ordered_map", "thread_count"]
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+# One thread reads or writes the file, and cannot keep more than about this many busy.
+_MOST_THREADS = 8
+
+
+def thread_count(wanted: int | None) -> int:
+    """The number of threads to use; None stands for one for each core."""
+    if wanted is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, _MOST_THREADS)
+    if wanted < 1:
+        raise ValueError(f"threads is {wanted}; it must be at least 1")
+    return wanted
+
+
+def ordered_map(
+    work: Callable[[_Task], _Result], tasks: Iterable[_Task], threads: int
+) -> Iterator[_Result]:
+    """Like `map`, a few tasks ahead of its reader. An error comes after the results before it."""
+    if threads == 1:
+        yield from map(work, tasks)
+        return
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="tfwire")
+    running: deque[Future[_Result]] = deque()
+    remaining = iter(tasks)
+    failure = None
+    try:
+        while True:
+            try:
+                running.append(pool.submit(work, next(remaining)))
+            except StopIteration:
+                break
+            except Exception as error:
+                failure = error
+                break
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+        if failure:
+            raise failure
+    finally:
+        # The collector may end an abandoned generator on one of the pool's own threads.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,20 @@
+"""TFRecord files of Example and SequenceExample, as columns."""
+
+from tfwire.examples._read import read, read_numpy
+from tfwire.examples._schema import FeatureInfo, Schema, infer_schema
+from tfwire.examples._specs import FeatureList, FixedLen, FixedLenSequence, Ragged, VarLen
+from tfwire.examples._write import write
+
+__all__ = [
+    "FeatureInfo",
+    "FeatureList",
+    "FixedLen",
+    "FixedLenSequence",
+    "Ragged",
+    "Schema",
+    "VarLen",
+    "infer_schema",
+    "read",
+    "read_numpy",
+    "write",
+]

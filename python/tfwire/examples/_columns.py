@@ -1,0 +1,206 @@
+"""Decodes a task into columns, checks them against their specs, and gives them their shapes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfwire import _arrow
+from tfwire._backend import examples
+from tfwire.examples._schema import listing
+from tfwire.examples._specs import (
+    BYTES,
+    KIND_NAMES,
+    FeatureList,
+    FixedLen,
+    FixedLenSequence,
+    Ragged,
+    Spec,
+)
+from tfwire.examples._tasks import Task
+
+__all__ = ["Column", "Decoder"]
+
+_ABSENT, _MISTYPED, _MALFORMED = -1, -2, -3
+
+
+class Decoder:
+    """Reads the same features from each task. With `nullable`, any of them may be absent."""
+
+    def __init__(self, specs: dict[str, Spec], nullable: bool) -> None:
+        self.specs = specs
+        self.nullable = nullable
+        self._keys = [
+            ((name if spec.name is None else spec.name).encode(), isinstance(spec, FeatureList))
+            for name, spec in specs.items()
+        ]
+        kinds: dict[tuple[bytes, bool], int] = {}
+        for key, spec in zip(self._keys, specs.values(), strict=True):
+            if key in kinds:
+                raise ValueError(f"two columns read the feature {key[0].decode()!r}")
+            kinds[key] = spec._kind
+        self._wanted = list(kinds.items())
+
+    def decode(self, task: Task) -> list["Column"]:
+        bad, decoded = examples.decode(task.parts(), self._wanted)
+        if bad is not None:
+            raise task.malformed(bad)
+        columns = list(map(Column, self.specs.values(), decoded))
+        faults = [
+            (row, index)
+            for index, column in enumerate(columns)
+            if (row := column.first_fault(self.nullable)) is not None
+        ]
+        if faults:
+            row, index = min(faults)
+            raise task.error(row, self._explain(task, row, index, columns[index]))
+        return columns
+
+    def _explain(self, task: Task, row: int, index: int, column: "Column") -> str:
+        spec, key, length = column.spec, self._keys[index], int(column.lengths[row])
+        name = repr(key[0].decode())
+        bad, _, seen = examples.scan([task.record(row).part()])
+        kinds = {found: kind for found, kind, *_ in seen if kind or found[1]}
+        others = listing(raw.decode(errors="replace") for raw, _ in kinds)
+        has = f"its features are {others}" if bad is None else "another feature is malformed"
+        if length == _MALFORMED:
+            return f"has a malformed {name}"
+        if length == _MISTYPED:
+            kind = KIND_NAMES[kinds[key]] if key in kinds else "another kind"
+            return f"has {name} as {kind}, not {KIND_NAMES[spec._kind]}; {has}"
+        if length == _ABSENT and (key[0], True) in kinds:
+            return f"has {name} as a feature list; read it with FeatureList({spec.dtype!r})"
+        if length == _ABSENT:
+            return f"lacks {name}; {has}; give it a default, or read it with VarLen"
+        if isinstance(spec, FixedLen) and length != spec._size:
+            return f"has {length:,} values in {name}, not {spec._size:,}; read it with VarLen"
+        if isinstance(spec, FixedLenSequence) and length % spec._size:
+            return f"has {length:,} values in {name}, which is no multiple of {spec._size:,}"
+        return f"has a value in {name} that is not UTF-8; read it as 'bytes'"
+
+
+class Column:
+    """One feature of one task, as the back end laid it out."""
+
+    def __init__(self, spec: Spec, decoded: tuple[int, int, tuple[bytes, bytes, bytes, Any]]):
+        self.spec = spec
+        self.least, self.most, (self._lengths, self._steps, self._sizes, self._data) = decoded
+
+    @property
+    def lengths(self) -> NDArray[np.int32]:
+        return np.frombuffer(self._lengths, np.int32)
+
+    def first_fault(self, nullable: bool) -> int | None:
+        """The first row that does not fit the spec."""
+        spec = self.spec
+        wrong = None
+        if isinstance(spec, FixedLen):
+            if not self.least == self.most == spec._size:
+                wrong = self.lengths != spec._size
+                if nullable or spec.default is not None:
+                    wrong &= self.lengths != _ABSENT
+        elif isinstance(spec, FixedLenSequence):
+            wrong = (self.lengths < _ABSENT) | (self._counts() % spec._size != 0)
+        elif self.least < _ABSENT:
+            wrong = self.lengths < _ABSENT
+        if wrong is not None and wrong.any():
+            return int(wrong.argmax())
+        return self._first_not_text() if spec.dtype == "utf8" else None
+
+    def to_numpy(self) -> Callable[[slice], NDArray[Any] | Ragged]:
+        """A function from a range of rows to their batch."""
+        spec = self.spec
+        if isinstance(spec, FixedLen):
+            return self._dense(spec).__getitem__
+        values: NDArray[Any] | Ragged = self._values()
+        if isinstance(spec, FeatureList):
+            values = Ragged(values, _arrow.offsets_of(np.frombuffer(self._steps, np.int32)))
+        whole = Ragged(values, _arrow.offsets_of(self._counts()))
+        if isinstance(spec, FixedLenSequence):
+            return lambda rows: _pad(_cut(whole, rows.start, rows.stop), spec)
+        return lambda rows: _cut(whole, rows.start, rows.stop)
+
+    def to_arrow(self) -> _arrow.Node:
+        spec = self.spec
+        valid = self.lengths >= 0 if self.least < 0 else None
+        # For byte strings the leaves are their sizes, which move as numbers would.
+        is_bytes = spec._kind == BYTES
+        data = self._data
+        leaves = np.frombuffer(self._sizes, np.int32) if is_bytes else self._values()
+        single = isinstance(spec, FixedLen) and not spec.shape
+        counts = None if single else self._counts()
+        if isinstance(spec, FixedLen) and valid is not None and spec.default is not None:
+            leaves, valid = self._dense(spec).ravel(), None
+            counts = np.full(len(self.lengths), spec._size)
+            if is_bytes:
+                strings = [s.encode() for s in leaves] if spec.dtype == "utf8" else leaves
+                leaves, data = np.array(list(map(len, strings))), b"".join(strings)
+        elif single and valid is not None:
+            present, leaves = leaves, np.zeros(len(valid), leaves.dtype)
+            leaves[valid] = present
+        leaf_valid = valid if single else None
+        if is_bytes:
+            kind = "utf8" if spec.dtype == "utf8" else "binary"
+            array = _arrow.node(kind, data, leaves, leaf_valid)
+        else:
+            array = _arrow.node(spec.dtype, leaves, None, leaf_valid)
+        if isinstance(spec, FeatureList):
+            array = _arrow.node("list", array, np.frombuffer(self._steps, np.int32))
+        return array if single else _arrow.node("list", array, counts, valid)
+
+    def _counts(self) -> NDArray[np.int32]:
+        return np.maximum(self.lengths, 0) if self.least < 0 else self.lengths
+
+    def _values(self) -> NDArray[Any]:
+        if self.spec._kind != BYTES:
+            # An empty buffer need not be aligned.
+            dtype = self.spec.dtype
+            return np.frombuffer(self._data, dtype) if self._data else np.empty(0, dtype)
+        strings = examples.unpack(self._sizes, self._data)
+        items = map(bytes.decode, strings) if self.spec.dtype == "utf8" else strings
+        return np.fromiter(items, object, len(strings))
+
+    def _dense(self, spec: FixedLen) -> NDArray[Any]:
+        values = self._values()
+        if spec.shape:
+            values = values.reshape(-1, *spec.shape)
+        if self.least >= 0:
+            return values
+        present = self.lengths >= 0
+        dense = np.empty((len(present), *spec.shape), values.dtype)
+        dense[...] = spec._default()
+        dense[present] = values
+        return dense
+
+    def _first_not_text(self) -> int | None:
+        if self._data.isascii():
+            return None
+        for index, string in enumerate(examples.unpack(self._sizes, self._data)):
+            try:
+                string.decode()
+            except UnicodeDecodeError:
+                levels = [np.frombuffer(self._steps, np.int32)] if self._steps else []
+                for lengths in (*levels, self._counts()):
+                    index = int(np.searchsorted(np.cumsum(lengths), index, "right"))
+                return index
+        return None
+
+
+def _cut(whole: Ragged, start: int, stop: int) -> Ragged:
+    """Some rows of `whole`."""
+    offsets = whole.offsets[start : stop + 1]
+    first, last = int(offsets[0]), int(offsets[-1])
+    inner = whole.values
+    values = _cut(inner, first, last) if isinstance(inner, Ragged) else inner[first:last]
+    return Ragged(values, offsets - first)
+
+
+def _pad(batch: Ragged, spec: FixedLenSequence) -> NDArray[Any]:
+    values: Any = batch.values
+    rows = np.diff(batch.offsets) // spec._size
+    padded = np.empty((len(rows), rows.max(), *spec.shape), values.dtype)
+    zero = spec._array(b"" if spec._kind == BYTES else 0, ())
+    padded[...] = zero if spec.default is None else spec._default()
+    padded[np.arange(padded.shape[1]) < rows[:, None]] = values.reshape(-1, *spec.shape)
+    return padded

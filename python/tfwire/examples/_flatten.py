@@ -1,0 +1,205 @@
+"""Brings arrays, lists and Arrow columns to the one layout that the encoder takes."""
+
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfwire._arrow import offsets_of
+from tfwire._errors import EncodeError
+from tfwire.examples._specs import BYTES, FLOAT, INT64, NO_KIND, Ragged
+
+__all__ = ["Flat", "flatten"]
+
+_Offsets = NDArray[np.int64]
+_LISTS = (list, tuple, np.ndarray)
+
+
+@dataclass
+class Flat:
+    """A column as flat values under levels of offsets: rows, then steps, then byte strings."""
+
+    kind: int
+    values: NDArray[Any]  # one item each, unless `levels` is empty: then one row each
+    levels: list[_Offsets]
+    valid: NDArray[np.bool_] | None = None
+
+    def __len__(self) -> int:
+        return len(self.levels[0]) - 1 if self.levels else len(self.values)
+
+    @property
+    def is_sequence(self) -> bool:
+        return len(self.levels) - (self.kind == BYTES) == 2
+
+    def weights(self) -> _Offsets | int:
+        """About how many bytes come before each row, or if rows are alike, how many each has."""
+        if not self.levels:
+            return self.values[:1].nbytes
+        position = weight = self.levels[0]
+        for offsets in self.levels[1:]:
+            position = offsets[position]
+            weight = weight + position
+        return weight + position * self.values.itemsize
+
+    def buffers(self, start: int, stop: int) -> tuple[bytes, bytes, bytes, bytes]:
+        """Some rows, as the back end takes them."""
+        rows = slice(start, stop)
+        counts = [] if self.levels else [np.full(stop - start, self.values[0].size, np.int32)]
+        for level in self.levels:
+            counts.append(np.diff(level[start : stop + 1]))
+            start, stop = level[start], level[stop]
+        if self.levels and max(count.max(initial=0) for count in counts) >> 31:
+            raise OverflowError
+        if self.valid is not None:
+            counts[0][~self.valid[rows]] = -1
+        packed = [count.astype(np.int32, copy=False).tobytes() for count in counts]
+        sizes = packed.pop() if self.kind == BYTES else b""
+        return packed[0], b"".join(packed[1:]), sizes, self.values[start:stop].tobytes()
+
+
+def flatten(column: Any) -> Flat:
+    """EncodeError, worded to follow the column's name, if an Example cannot hold `column`."""
+    if isinstance(column, Ragged):
+        return _from_ragged(column)
+    if type(column).__module__.startswith("pyarrow"):
+        return _from_arrow(column)
+    if isinstance(column, np.ma.MaskedArray):
+        return _from_list(column.tolist())
+    if isinstance(column, list | tuple | range):
+        return _from_list(column)
+    if hasattr(column, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return _from_arrow(pa.chunked_array(column))
+    array = np.asarray(column)
+    if not array.ndim:
+        raise EncodeError(f"is one {type(column).__name__}, not a value for each record")
+    if array.dtype.kind == "O" and array.ndim == 1:
+        return _from_list(array.tolist())
+    if array.dtype.kind in "OSUT":
+        width = array[:1].size
+        return _nest(_leaves(array.ravel().tolist()), np.arange(len(array) + 1) * width)
+    return _numbers(array)
+
+
+def _numbers(array: NDArray[Any]) -> Flat:
+    if array.dtype.kind == "u" and array.size and array.max() > np.iinfo(np.int64).max:
+        raise EncodeError(f"holds {array.max()}, which does not fit an int64")
+    if array.dtype.kind in "biu":
+        return Flat(INT64, array.astype(np.int64, copy=False), [])
+    if not np.can_cast(array.dtype, np.float32, "same_kind"):
+        raise EncodeError(f"has the type {array.dtype}; convert it to integers, floats or bytes")
+    try:
+        with np.errstate(over="raise"):
+            return Flat(FLOAT, array.astype(np.float32, copy=False), [])
+    except FloatingPointError:
+        raise EncodeError("holds a number that does not fit a float32") from None
+
+
+def _leaves(items: list[Any]) -> Flat:
+    """Single values, with no level for rows yet."""
+    types = set(map(type, items))
+    if not types:
+        return Flat(NO_KIND, np.empty(0, np.int64), [])
+    if all(issubclass(kind, str | bytes | bytearray) for kind in types):
+        strings = [item.encode() if isinstance(item, str) else item for item in items]
+        sizes = np.fromiter(map(len, strings), np.int64, len(strings))
+        return Flat(BYTES, np.frombuffer(b"".join(strings), np.uint8), [offsets_of(sizes)])
+    if not all(issubclass(kind, Real | np.bool_) for kind in types):
+        names = ", ".join(sorted(kind.__name__ for kind in types))
+        raise EncodeError(f"holds {names}; a feature's values are all numbers or all strings")
+    whole = all(issubclass(kind, Integral | np.bool_) for kind in types)
+    try:
+        return _numbers(
+            np.array(list(map(int, items)), np.int64) if whole else np.array(items, float)
+        )
+    except OverflowError:
+        raise EncodeError("holds an integer that does not fit an int64") from None
+
+
+def _nest(inner: Flat, offsets: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> Flat:
+    outer = Flat(inner.kind, inner.values, [offsets.astype(np.int64), *inner.levels], valid)
+    if len(outer.levels) - (outer.kind == BYTES) > 2:
+        raise EncodeError("has lists more than two deep, which a SequenceExample cannot hold")
+    return outer
+
+
+def _from_list(rows: Any) -> Flat:
+    valid = np.array([row is not None for row in rows], bool)
+    items = [row for row in rows if row is not None]
+    levels = []
+    while items and len(levels) < 3 and all(isinstance(item, _LISTS) for item in items):
+        levels.append(np.array(list(map(len, items))))
+        items = list(chain.from_iterable(items))
+    counts = valid.astype(np.int64)
+    counts[valid] = levels.pop(0) if levels else 1
+    flat = _leaves(items)
+    for lengths in reversed(levels):
+        flat = _nest(flat, offsets_of(lengths))
+    return _nest(flat, offsets_of(counts), valid)
+
+
+def _from_ragged(column: Ragged) -> Flat:
+    offsets = np.asarray(column.offsets)
+    if isinstance(column.values, Ragged):
+        inner, count = _from_ragged(column.values), len(column.values.offsets) - 1
+    else:
+        values = np.asarray(column.values, None if hasattr(column.values, "dtype") else object)
+        if values.ndim != 1:
+            raise EncodeError("is a Ragged whose values are not flat")
+        inner = _leaves(values.tolist()) if values.dtype.kind in "OSUT" else _numbers(values)
+        count = len(values)
+        if inner.kind == NO_KIND and hasattr(column.values, "dtype"):
+            inner = Flat(BYTES, np.empty(0, np.uint8), [np.zeros(1, np.int64)])
+    if offsets.ndim != 1 or offsets.dtype.kind not in "iu" or not len(offsets):
+        raise EncodeError("is a Ragged whose offsets are not a list of integers")
+    if offsets[0] != 0 or offsets[-1] != count or (offsets[1:] < offsets[:-1]).any():
+        raise EncodeError(f"is a Ragged whose offsets do not rise from 0 to {count}")
+    return _nest(inner, offsets)
+
+
+def _from_arrow(array: Any, outermost: bool = True) -> Flat:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if isinstance(array, pa.ExtensionArray):
+        array = array.storage
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary.cast(_plain(array.type.value_type)).take(array.indices)
+    valid = None
+    if array.null_count:
+        if not outermost:
+            raise EncodeError("has a null inside a list, which an Example cannot hold")
+        valid = array.is_valid().to_numpy(zero_copy_only=False)
+    kind = array.type
+    if hasattr(kind, "value_field") and not pa.types.is_map(kind):
+        lengths = pc.list_value_length(array).fill_null(0).to_numpy()
+        return _nest(_from_arrow(array.flatten(), False), offsets_of(lengths), valid)
+    present = array.cast(_plain(kind))
+    present = present if valid is None else present.drop_null()
+    if pa.types.is_null(kind):
+        flat = _leaves([])
+    elif pa.types.is_large_binary(present.type):
+        _, ends, data = present.buffers()
+        offsets = np.frombuffer(ends or bytes(8), np.int64)[present.offset :][: len(present) + 1]
+        flat = Flat(BYTES, np.frombuffer(data or b"", np.uint8), [offsets])
+    elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        flat = _numbers(present.to_numpy(zero_copy_only=False))
+    else:
+        raise EncodeError(f"has the type {kind}; convert it to integers, floats or bytes")
+    if not outermost or (valid is None and flat.kind in (INT64, FLOAT)):
+        return flat
+    return _nest(flat, np.arange(len(array) + 1) if valid is None else offsets_of(valid), valid)
+
+
+def _plain(kind: Any) -> Any:
+    """One Arrow type for all the kinds of string, and any other type as it is."""
+    import pyarrow as pa
+
+    strings = [pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.binary_view()]
+    return pa.large_binary() if kind in strings or pa.types.is_fixed_size_binary(kind) else kind

@@ -1,0 +1,111 @@
+"""Writes columns as Examples."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tfwire._backend import examples
+from tfwire._errors import EncodeError
+from tfwire._parallel import ordered_map, thread_count
+from tfwire.examples._flatten import Flat, flatten
+from tfwire.examples._specs import KIND_NAMES, NO_KIND
+from tfwire.examples._tasks import TASK_BYTES
+from tfwire.records._stream import OVERHEAD
+from tfwire.records._writer import Compression, Output, Target
+
+__all__ = ["write"]
+
+_ENTRY_BYTES = 10  # the keys and lengths around a feature's name and values
+_Piece = tuple[dict[bytes, Flat], int, int]
+
+
+def write(
+    path: Target, data: Any, *, compression: Compression = "auto", threads: int | None = None
+) -> int:
+    """Writes a record for each row of `data`, and returns their number.
+
+    `data` is a mapping from name to column, an Arrow table or stream (which needs pyarrow), or an
+    iterable of those. A column is an array, whose rows are flattened; a list of values or of lists;
+    or a `Ragged`. Integers and booleans become int64, floats float32, and strings UTF-8 bytes. None
+    leaves the feature out. A column of lists of lists is a feature list, and makes the records
+    SequenceExamples. The file appears only when it is complete.
+    """
+    workers = thread_count(threads)
+    output = Output(path, compression)
+    total = 0
+    with output.guard():
+        for rows, framed in ordered_map(_encode, _pieces(data), workers):
+            output.write(framed)
+            total += rows
+    output.commit()
+    return total
+
+
+def _encode(piece: _Piece) -> tuple[int, bytes]:
+    columns, start, stop = piece
+    try:
+        buffers = [
+            ((name, flat.is_sequence), flat.kind, flat.buffers(start, stop))
+            for name, flat in columns.items()
+        ]
+        return stop - start, examples.encode(stop - start, buffers)
+    except OverflowError:
+        raise EncodeError("a row takes 2 GiB or more, which is too much for an Example") from None
+
+
+def _pieces(data: Any) -> Iterator[_Piece]:
+    """Ranges of rows that encode to a few megabytes."""
+    kinds: dict[str, str] = {}
+    for batch in _batches(data):
+        columns = {name: _column(name, column, kinds) for name, column in batch.items()}
+        lengths = {len(flat): name for name, flat in columns.items()}
+        if len(lengths) > 1:
+            found = ", ".join(f"{name!r} has {rows:,}" for rows, name in lengths.items())
+            raise EncodeError(f"the columns differ in their number of rows: {found}")
+        rows = max(lengths, default=0)
+        named = {name.encode(): columns[name] for name in sorted(columns)}
+        each, before = OVERHEAD, np.zeros(1, np.int64)
+        for name, flat in named.items():
+            weights = flat.weights()
+            each += len(name) + _ENTRY_BYTES + (weights if isinstance(weights, int) else 0)
+            before = before if isinstance(weights, int) else before + weights
+        ends = (before + np.arange(rows + 1) * each) // TASK_BYTES
+        cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
+        yield from ((named, start, stop) for start, stop in pairwise(cuts))
+
+
+def _column(name: object, column: Any, kinds: dict[str, str]) -> Flat:
+    """Flattens a column, and checks that it has the kind that it had in earlier batches."""
+    if not isinstance(name, str):
+        raise TypeError(f"a feature's name is a str, not {name!r}")
+    try:
+        flat = flatten(column)
+    except (EncodeError, UnicodeEncodeError) as error:
+        raise EncodeError(f"the column {name!r} {error}") from None
+    if flat.kind != NO_KIND:
+        kind = f"{'a feature list of ' if flat.is_sequence else ''}{KIND_NAMES[flat.kind]}"
+        if kinds.setdefault(name, kind) != kind:
+            raise EncodeError(f"the column {name!r} is {kinds[name]}, and in a later batch {kind}")
+    return flat
+
+
+def _batches(data: Any, outermost: bool = True) -> Iterator[Mapping[str, Any]]:
+    if isinstance(data, Mapping):
+        yield data
+    elif hasattr(data, "__arrow_c_stream__"):
+        try:
+            import pyarrow as pa
+        except ImportError:
+            raise ImportError("Arrow input needs pyarrow: pip install 'tfwire[arrow]'") from None
+        with pa.RecordBatchReader.from_stream(data) as reader:
+            names = reader.schema.names
+            if len(set(names)) < len(names):
+                raise EncodeError(f"two columns are named {max(names, key=names.count)!r}")
+            yield from (dict(zip(names, batch.columns, strict=True)) for batch in reader)
+    elif outermost and isinstance(data, Iterable):
+        for batch in data:
+            yield from _batches(batch, False)
+    else:
+        raise TypeError(f"expected a mapping of columns or a table, not {type(data).__name__}")
