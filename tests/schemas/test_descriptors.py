@@ -61,8 +61,8 @@ def summary(value, found):
     if hasattr(value, "GetOptions"):
         found.append(value)
         return type(value).__name__, value.name
-    if hasattr(value, "keys"):
-        return [(key, summary(value[key], found)) for key in sorted(value.keys())]
+    if hasattr(value, "keys"):  # upb's values_by_number repeats the number of an alias
+        return [(key, summary(value[key], found)) for key in sorted(set(value.keys()))]
     return [summary(item, found) for item in value]
 
 

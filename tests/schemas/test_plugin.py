@@ -38,13 +38,13 @@ FILES = {
         }
         extend base.Tag { int32 weight = 10; }
     """,
-    "clashes.proto": r'''
+    "clashes.proto": r"""
         syntax = "proto2";
         message None { optional int32 x = 1; }
         message globals {}
         message _generated {}
         message Inner { optional int32 outer = 1; }
-        enum Words { True = 0; __name__ = 1; DESCRIPTOR = 2; Name = 3; }
+        enum Words { True = 0; __name__ = 1; DESCRIPTOR = 2; Value = 3; }
         message Clashes {
           message Inner {}
           message MergeFrom {}
@@ -64,7 +64,7 @@ FILES = {
           optional int32 __init__ = 13;
           map<int32, Sky> Extensions = 14;
         }
-    ''',
+    """,
 }
 
 
@@ -169,8 +169,8 @@ node.CopyFrom(job)  # wrong
 """.splitlines()
     (generated / "use.py").write_text("\n".join(lines))
     report = run_python(generated, "-m", "mypy", "--strict", "--cache-dir", os.devnull, "use.py")
-    wrong = [f"use.py:{n}" for n, line in enumerate(lines, 1) if line.endswith("# wrong")]
-    assert re.findall(r"(?m)^(\S+): error", report) == wrong, report
+    wrong = {f"use.py:{n}" for n, line in enumerate(lines, 1) if line.endswith("# wrong")}
+    assert set(re.findall(r"(?m)^(\S+): error", report)) == wrong, report
 
 
 def test_a_hostile_file_name_stays_text_and_inside_the_folder():

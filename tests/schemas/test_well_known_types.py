@@ -66,6 +66,7 @@ def after(message, method, *arguments):
 
 UNITS = ["Nanoseconds", "Microseconds", "Milliseconds", "Seconds"]
 COUNTS = st.integers(-(10**4), 10**4) | st.integers(-(10**12), 10**12) | st.integers()
+COUNTS |= st.floats(-1e11, 1e11) | st.floats()
 ZONES = st.none() | st.integers(-1439, 1439).map(lambda m: timezone(timedelta(minutes=m)))
 MOMENTS = st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=ZONES)
 SPANS = st.timedeltas(timedelta(days=-300), timedelta(days=300))
@@ -160,7 +161,7 @@ def test_struct_and_list_value(start, item):
     def edit(runtime):
         struct, values = runtime.Struct(), runtime.ListValue()
         struct.update(start)
-        equal = struct == start, struct != start, struct == {"other": 1}, struct == 3
+        equal = struct == start, struct == {"other": 1}, struct == 3
         struct["new"] = item
         values.extend([struct, item, 2, "gone"])
         values[2] = "set"
@@ -188,6 +189,7 @@ def test_a_struct_may_be_stored_in_itself_and_refusals_change_nothing():
     with pytest.raises(KeyError):
         struct["missing"]
     assert struct == {"a": 1, "copy": {"a": 1}}
+    assert (struct != {"a": 1, "copy": {"a": 1}}) is False
 
 
 def test_fields_take_plain_values():

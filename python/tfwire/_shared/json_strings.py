@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 __all__ = [
+    "check_timestamp",
     "parse_duration",
     "parse_field_mask",
     "parse_timestamp",
@@ -36,12 +37,16 @@ def _fraction(nanos: int) -> str:
     return f".{digits}" if nanos else ""
 
 
-def print_timestamp(seconds: int, nanos: int) -> str:
+def check_timestamp(seconds: int, nanos: int) -> None:
     if seconds not in _TIMESTAMP_SECONDS or not 0 <= nanos < _BILLION:
         raise ValueError(
             f"Timestamp is not valid: seconds ({seconds}) must fall in the years 1 to 9999, "
             f"and nanos ({nanos}) between 0 and 999999999"
         )
+
+
+def print_timestamp(seconds: int, nanos: int) -> str:
+    check_timestamp(seconds, nanos)
     return f"{(_EPOCH + seconds * _SECOND).isoformat()}{_fraction(nanos)}Z"
 
 

@@ -12,8 +12,8 @@ from tfwire._records import MAP_ENTRY, MESSAGE_SET
 
 # The reader needs this one custom option, so it must not count as an unknown field.
 from tfwire.protobuf import json_enumvalue_options_pb2  # noqa: F401
-from tfwire.protobuf._reader import EDITIONS, SchemaError
-from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor, _json_name
+from tfwire.protobuf._reader import EDITIONS, SchemaError, default_json_name
+from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
 from tfwire.protobuf.descriptor_pb2 import (
     DescriptorProto,
     Edition,
@@ -67,7 +67,7 @@ def strip_derived(file: FileDescriptorProto) -> None:
     if file.syntax == "proto2":
         file.ClearField("syntax")
     for part in _parts(file):
-        if isinstance(part, _Field) and part.json_name == _json_name(str(part.name)):
+        if isinstance(part, _Field) and part.json_name == default_json_name(str(part.name)):
             part.ClearField("json_name")
 
 
@@ -200,7 +200,9 @@ def _message_problems(message: DescriptorProto, name: str, syntax: str) -> Itera
             yield f"{where} has a number above {FieldDescriptor.MAX_FIELD_NUMBER}"
         if (first := by_number.setdefault(field.number, field.name)) != field.name:
             yield f"{where} has the number {field.number}, and so has {first}"
-        json_name = field.json_name if field.HasField("json_name") else _json_name(field.name)
+        json_name = (
+            field.json_name if field.HasField("json_name") else default_json_name(field.name)
+        )
         first = by_json_name.setdefault(json_name, field.name)
         legacy = message.options.deprecated_legacy_json_field_conflicts
         if first != field.name and syntax == "proto3" and not legacy:

@@ -95,7 +95,7 @@ def _merge(path: str, source: Any, target: Any, replace_message: bool, replace_l
         descriptor = type(source).DESCRIPTOR
         field = descriptor.fields_by_name.get(name)
         if field is None:
-            raise ValueError(f"Can't find field {name} in message {descriptor.full_name}")
+            raise KeyError(f"Can't find field {name} in message {descriptor.full_name}")
         if depth == len(names):
             break
         if field.is_repeated or not field.message_type:

@@ -25,7 +25,6 @@ from tfwire.protobuf.descriptor import (
     MethodDescriptor,
     OneofDescriptor,
     ServiceDescriptor,
-    _json_name,
 )
 
 TYPE_CHECKING = False
@@ -38,7 +37,7 @@ if TYPE_CHECKING:
     Features: TypeAlias = dict[int, int]
     Symbol: TypeAlias = Descriptor | EnumDescriptor | FieldDescriptor | ServiceDescriptor
 
-__all__ = ["EDITIONS", "FileReader", "SchemaError", "file_name"]
+__all__ = ["EDITIONS", "FileReader", "SchemaError", "default_json_name", "file_name"]
 
 _scan: "Callable[[bytes], list[tuple[int, int, Any]]]" = messages.scan
 
@@ -87,6 +86,14 @@ def _values(data: bytes) -> "dict[int, Any]":
     for number, _, value in _scan(data):
         values[number] = value
     return values
+
+
+def default_json_name(name: str) -> str:
+    """The JSON name of a field that declares none."""
+    result, *words = name.split("_")
+    for word in words:
+        result += word[:1].upper() + word[1:]
+    return result
 
 
 def _json_value_name(options: bytes) -> str | None:
@@ -262,7 +269,7 @@ class FileReader:
         if 10 in values:
             field.json_name = values[10].decode()
         else:
-            field.json_name = _json_name(name) if "_" in name else name
+            field.json_name = default_json_name(name) if "_" in name else name
         field.number = values[3]
         field.index = index
         field.file = self.file

@@ -1,5 +1,6 @@
 """The methods of `google.protobuf.Timestamp` and `google.protobuf.Duration`."""
 
+import math
 import time
 from datetime import UTC, datetime, timedelta, tzinfo
 from operator import index
@@ -43,16 +44,16 @@ class Timestamp:
     def ToSeconds(self) -> int:
         return self.ToNanoseconds() // _NANOS
 
-    def FromNanoseconds(self, nanos: int) -> None:
+    def FromNanoseconds(self, nanos: float) -> None:
         _set_timestamp(self, nanos)
 
-    def FromMicroseconds(self, micros: int) -> None:
+    def FromMicroseconds(self, micros: float) -> None:
         _set_timestamp(self, micros, 1000)
 
-    def FromMilliseconds(self, millis: int) -> None:
+    def FromMilliseconds(self, millis: float) -> None:
         _set_timestamp(self, millis, 1_000_000)
 
-    def FromSeconds(self, seconds: int) -> None:
+    def FromSeconds(self, seconds: float) -> None:
         _set_timestamp(self, seconds, _NANOS)
 
     def ToDatetime(self, tzinfo: tzinfo | None = None) -> datetime:
@@ -63,7 +64,7 @@ class Timestamp:
     def FromDatetime(self, dt: datetime) -> None:
         """A naive datetime counts as UTC."""
         if not isinstance(dt, datetime):
-            raise _WrongType(f"A Timestamp takes a datetime, not {type(dt).__name__}")
+            raise TypeError(f"A Timestamp takes a datetime, not {type(dt).__name__}")
         _set_timestamp(self, _nanos_since_epoch(dt))
 
     _internal_assign = FromDatetime
@@ -104,16 +105,16 @@ class Duration:
     def ToSeconds(self) -> int:
         return self.seconds
 
-    def FromNanoseconds(self, nanos: int) -> None:
+    def FromNanoseconds(self, nanos: float) -> None:
         _set_duration(self, nanos)
 
-    def FromMicroseconds(self, micros: int) -> None:
+    def FromMicroseconds(self, micros: float) -> None:
         _set_duration(self, micros, 1000)
 
-    def FromMilliseconds(self, millis: int) -> None:
+    def FromMilliseconds(self, millis: float) -> None:
         _set_duration(self, millis, 1_000_000)
 
-    def FromSeconds(self, seconds: int) -> None:
+    def FromSeconds(self, seconds: float) -> None:
         _set_duration(self, seconds, _NANOS)
 
     def ToTimedelta(self) -> timedelta:
@@ -121,7 +122,7 @@ class Duration:
 
     def FromTimedelta(self, td: timedelta) -> None:
         if not isinstance(td, timedelta):
-            raise _WrongType(f"A Duration takes a timedelta, not {type(td).__name__}")
+            raise TypeError(f"A Duration takes a timedelta, not {type(td).__name__}")
         _set_duration(self, td // _MICROSECOND, 1000)
 
     _internal_assign = FromTimedelta
@@ -136,10 +137,6 @@ class Duration:
 
     def __rsub__(self, value: "datetime | timedelta | Timestamp") -> Any:
         return _plain(value) - self.ToTimedelta()
-
-
-class _WrongType(TypeError, AttributeError):
-    """google's runtime raises AttributeError here."""
 
 
 def _plain(value: Any) -> Any:
@@ -158,15 +155,24 @@ def _nanos_since_epoch(moment: datetime) -> int:
     return (moment - epoch) // _MICROSECOND * 1000
 
 
-def _set_timestamp(timestamp: Timestamp, count: int, unit: int = 1) -> None:
-    seconds, nanos = divmod(index(count) * unit, _NANOS)
+def _in_nanos(count: float, unit: int) -> int:
+    """`count` times `unit` nanoseconds, to the nearest one."""
+    if not isinstance(count, float):
+        return index(count) * unit
+    if not math.isfinite(count):
+        raise ValueError(f"a time must be finite, not {count}")
+    # Whole seconds apart, so that the product loses no digit of the fraction.
+    seconds, rest = divmod(count, _NANOS // unit)
+    return int(seconds) * _NANOS + round(rest * unit)
+
+
+def _set_timestamp(timestamp: Timestamp, count: float, unit: int = 1) -> None:
+    seconds, nanos = divmod(_in_nanos(count, unit), _NANOS)
     json_strings.check_timestamp(seconds, nanos)
     timestamp.seconds, timestamp.nanos = seconds, nanos
 
 
-def _set_duration(duration: Duration, count: int, unit: int = 1) -> None:
-    total = index(count) * unit
+def _set_duration(duration: Duration, count: float, unit: int = 1) -> None:
+    total = _in_nanos(count, unit)
     seconds = _toward_zero(total, _NANOS)
-    nanos = total - seconds * _NANOS
-    json_strings.check_duration(seconds, nanos)
-    duration.seconds, duration.nanos = seconds, nanos
+    duration.seconds, duration.nanos = seconds, total - seconds * _NANOS

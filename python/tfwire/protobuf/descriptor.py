@@ -141,7 +141,8 @@ class Descriptor(_Base):
 
     @_lazy
     def fields_by_camelcase_name(self) -> "dict[str, FieldDescriptor]":
-        return {field.camelcase_name: field for field in self.fields}
+        """By JSON name, as in upb."""
+        return {field.json_name: field for field in self.fields}
 
     @_lazy
     def oneofs_by_name(self) -> "dict[str, OneofDescriptor]":
@@ -270,8 +271,7 @@ class FieldDescriptor(_Base):
 
     @property
     def camelcase_name(self) -> str:
-        name = _json_name(self.name)
-        return name[:1].lower() + name[1:]
+        return self.json_name[:1].lower() + self.json_name[1:]
 
     @property
     def has_presence(self) -> bool:
@@ -310,13 +310,6 @@ class FieldDescriptor(_Base):
 
 
 _CPP_TYPES = dict(enumerate((5, 6, 2, 4, 1, 4, 3, 7, 9, 10, 10, 9, 3, 8, 1, 2, 1, 2), start=1))
-
-
-def _json_name(name: str) -> str:
-    result, *words = name.split("_")
-    for word in words:
-        result += word[:1].upper() + word[1:]
-    return result
 
 
 class OneofDescriptor(_Base):
