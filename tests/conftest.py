@@ -1,6 +1,9 @@
-"""Property tests are seeded and quick. `--hypothesis-profile=thorough` runs many fresh examples."""
+"""Property tests are seeded and quick.
 
-from hypothesis import HealthCheck, settings
+`--hypothesis-profile=thorough` runs many fresh examples and shrinks a failing one.
+"""
+
+from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
     "quick",
@@ -9,9 +12,15 @@ settings.register_profile(
     stateful_step_count=30,
     deadline=None,
     database=None,
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile(
-    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=2000, print_blob=True
+    "thorough",
+    settings.get_profile("quick"),
+    derandomize=False,
+    max_examples=2000,
+    phases=[Phase.explicit, Phase.generate, Phase.shrink],
+    print_blob=True,
 )
 settings.load_profile("quick")
