@@ -64,7 +64,6 @@ def test_acts_as_a_list(three, field, line):
         ("x.remove(9)", ValueError),
         ("x[::2] = [1, 2]", ValueError),
         ("x[:1] = 1", TypeError),
-        ("x[:1] = [5, 'a']", TypeError),
         ("x.extend([5, 'a'])", TypeError),
         ("x.extend(1 // n for n in (1, 0))", ZeroDivisionError),
         ("x.extend(None)", TypeError),
@@ -85,6 +84,13 @@ def test_a_failure_changes_nothing(three, line, error):
     with pytest.raises(error):
         exec(line, {"x": message.many_int32, "np": np})
     assert message.many_int32 == [1, 2]
+
+
+def test_a_failed_slice_assignment_changes_nothing():
+    numbers = schema("three").All(many_int32=[1, 2]).many_int32
+    with pytest.raises(TypeError):
+        numbers[:1] = [5, "a"]
+    assert numbers == [1, 2]
 
 
 def test_comparison(three):

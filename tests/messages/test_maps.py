@@ -71,8 +71,9 @@ def test_a_failure_changes_nothing(three, line, error):
 
 
 @pytest.mark.parametrize("key", ["1", True, 1.0, None, 2**40, []])
-def test_a_key_of_the_wrong_type_is_not_in(three, key):
-    assert key not in three.All(map_int32={1: 1}).map_int32
+def test_a_key_of_the_wrong_type_is_not_in(key):
+    """As in upb for a map that is not set. For one that is, upb raises."""
+    assert key not in schema("three").All(map_int32={1: 1}).map_int32
 
 
 @pytest.mark.parametrize("view", ["keys", "values", "items"])
@@ -104,5 +105,5 @@ def test_a_missing_key_is_as_in_a_dict():
 
 
 def test_a_key_that_is_not_utf8_can_be_listed():
-    words = schema("two").All.FromString(bytes.fromhex("aa04 06 0a01ff 120161")).map_string
+    words = schema("two").All.FromString(bytes.fromhex("9a04 06 0a01ff 120161")).map_string
     assert list(words.items()) == [(b"\xff", "a")]

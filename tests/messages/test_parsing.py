@@ -108,16 +108,16 @@ def test_one_hundred_levels(two, errors, inner, levels):
         two.All.FromString(delimited(ONE_MESSAGE, data))
 
 
-def test_an_item_costs_two_levels(two, errors):
+def test_an_item_cannot_be_the_last_level(two, errors):
     def item(payload):
         return tag(1, 3) + b"\x10\x88\x27" + delimited(3, payload) + tag(1, 4)
 
     data = item(b"")
-    for _ in range(32):
+    for _ in range(49):
         data = item(delimited(2, data))
-    assert two.Item.FromString(delimited(2, data)).HasField("nested")  # 99 levels
+    assert two.Set.FromString(data).SerializeToString() == data  # 99 levels
     with pytest.raises(errors.DecodeError):
-        two.Set.FromString(item(delimited(2, data)))
+        two.Item.FromString(delimited(2, data))
 
 
 @pytest.mark.parametrize("levels", [0, 3, 5000])

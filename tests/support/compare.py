@@ -65,7 +65,7 @@ def assert_same_bytes(ours, theirs):
             assert type(theirs).FromString(got) == type(theirs).FromString(expected)
             assert sorted(got) == sorted(expected)
         else:
-            assert got.hex(" ") == expected.hex(" "), f"{deterministic=}"
+            assert got == expected, f"{deterministic=}\n{got.hex()}\n{expected.hex()}"
 
 
 def assert_same(ours, theirs):

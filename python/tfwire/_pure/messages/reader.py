@@ -122,12 +122,12 @@ class _Reader:
                 head = writer.item_head(type_id) + varint(len(payload))
                 _keep_unknown(message, head + payload + writer.ITEM_END)
                 return pos
-            if level.depth < 2:  # the item and its message are a level each
+            if level.depth < 2:  # upb refuses an item that would be the last level allowed
                 raise TooDeep
             level.field = field
             if field in message._fields_:  # a later item replaces an earlier one
                 tree.put(message, field, field.cls.__new__(field.cls))
-            below = Level(stop - len(payload), stop, level.depth - 2, open_ended=False)
+            below = Level(stop - len(payload), stop, level.depth - 1, open_ended=False)
             yield self.message(tree.writable(message, field), below)
         return pos
 

@@ -237,8 +237,8 @@ impl Validator<'_> {
             && let Some(field) = level.of.extension(item.number)
             && let Some(of) = field.message().filter(|_| field.index < self.extensions)
         {
-            // upb counts the item and its message as a level each.
-            let below = level.depth.checked_sub(2);
+            // An item is one level, but upb refuses one that would be the last level allowed.
+            let below = level.depth.checked_sub(1).filter(|&below| below > 0);
             let depth = below.ok_or_else(|| self.fault(Malformed::TooDeep, at, level))?;
             let child = Level {
                 of,

@@ -93,15 +93,23 @@ impl List {
     /// Marks the message that holds it as changed. Every write begins here.
     #[inline(always)]
     pub fn touch(&self) {
+        let was_stub = self.is_stub();
         if let Some(owner) = self.owner() {
             owner.touch();
+            if was_stub {
+                owner.note_set(self);
+            }
         }
-        let items = &mut self.content.borrow_mut().items;
-        if matches!(items, Items::Stub) {
-            *items = match self.member.kind.is_number() {
-                true => Items::Numbers(Numbers::new()),
-                false => Items::Words(Words::new()),
-            };
+        if was_stub {
+            self.content.borrow_mut().items = self.no_items();
+        }
+    }
+
+    #[inline(always)]
+    fn no_items(&self) -> Items {
+        match self.member.kind.is_number() {
+            true => Items::Numbers(Numbers::new()),
+            false => Items::Words(Words::new()),
         }
     }
 
@@ -235,7 +243,7 @@ impl List {
         if !self.is_empty() {
             self.content.replace(Content {
                 input: None,
-                items: Items::Stub,
+                items: self.no_items(),
             });
             self.touch();
         }

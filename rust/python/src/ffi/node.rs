@@ -285,6 +285,21 @@ impl Node {
         }
     }
 
+    /// Notes that a stub has been set. If it is an extension's, that is now the latest.
+    #[inline(always)]
+    pub fn note_set(&self, stub: &impl Linked) {
+        #[cold]
+        fn move_last(extensions: &mut [(&'static Member, Word)], stub: &Obj) {
+            let holds = |(_, word): &(_, Word)| word.get().is_ok_and(|held| held.is(stub));
+            if let Some(at) = extensions.iter().position(holds) {
+                extensions[at..].rotate_left(1);
+            }
+        }
+        if let Some(extra) = self.extra() {
+            move_last(&mut extra.borrow_mut().extensions, stub.object());
+        }
+    }
+
     /// The ordinary fields that hold anything, in number order.
     #[inline(always)]
     pub fn members(&self) -> impl Iterator<Item = &'static Member> {

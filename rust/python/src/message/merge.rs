@@ -14,7 +14,7 @@ use super::encode::{Order, encode};
 use crate::container::{List, Map};
 use crate::convert;
 use crate::errors::decode_error;
-use crate::ffi::{Bytes, Class, Node, Res, without_gil};
+use crate::ffi::{Bytes, Class, Node, Res, Word, without_gil};
 use crate::model::{Member, Role};
 
 /// Getting the GIL back can take 5 ms if another thread is busy, so small inputs keep it.
@@ -194,7 +194,7 @@ impl Source {
         {
             let member = class.member(field);
             if node.has(member) {
-                node.remove(member);
+                node.put(member, Word::child(node, &Node::new(member.child())?));
             }
             return self.message(&node.child(member)?, item.payload);
         }

@@ -168,8 +168,11 @@ impl Node {
         let mut next = Some(self.clone());
         while let Some(node) = next.take_if(|node| node.state().get() != State::Dirty) {
             next = node.owner();
-            if let (Some(owner), oneof @ 1..) = (&next, node.oneof().take()) {
-                owner.clear_oneof(usize::from(oneof) - 1);
+            if let (Some(owner), State::Stub) = (&next, node.state().get()) {
+                if let oneof @ 1.. = node.oneof().take() {
+                    owner.clear_oneof(usize::from(oneof) - 1);
+                }
+                owner.note_set(&node);
             }
             node.state().set(State::Dirty);
         }
