@@ -13,9 +13,8 @@ if TYPE_CHECKING:
 __all__ = [
     "MAX_EXPANDED",
     "NUMBERS",
-    "RESOURCE",
+    "REFERENCE",
     "STRING",
-    "VARIANT",
     "base",
     "name",
     "numpy_dtype",
@@ -24,13 +23,11 @@ __all__ = [
 ]
 
 STRING = 7
-RESOURCE = 20
-VARIANT = 21
 
 # The default limit, in bytes, on an array that a tensor fills by repeating its last value.
 MAX_EXPANDED = 1 << 30
 
-_REFERENCE = 100  # added to a type's number to make its reference type
+REFERENCE = 100  # added to a type's number to make its reference type
 
 # Number: name, bytes in an element, the field of TensorProto that lists values, and the module
 # whose type of that name holds them, or for a quantised type the integer that does.
@@ -54,8 +51,8 @@ _TYPES = {
     17: ("uint16", 2, "int_val", "numpy"),
     18: ("complex128", 16, "dcomplex_val", "numpy"),
     19: ("float16", 2, "half_val", "numpy"),
-    RESOURCE: ("resource", 0, "resource_handle_val", ""),
-    VARIANT: ("variant", 0, "variant_val", ""),
+    20: ("resource", 0, "resource_handle_val", ""),
+    21: ("variant", 0, "variant_val", ""),
     22: ("uint32", 4, "uint32_val", "numpy"),
     23: ("uint64", 8, "uint64_val", "numpy"),
     24: ("float8_e5m2", 1, "float8_val", "ml_dtypes"),
@@ -76,7 +73,7 @@ NUMBERS = {row[0]: number for number, row in _TYPES.items()}
 
 def base(number: int) -> int:
     """The type that a reference type refers to; any other type as it is."""
-    return number - _REFERENCE if number - _REFERENCE in _TYPES else number
+    return number - REFERENCE if number - REFERENCE in _TYPES else number
 
 
 def name(number: int) -> str:

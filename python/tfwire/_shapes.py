@@ -1,4 +1,4 @@
-"""The shapes of tensors that hold values."""
+"""The shapes of tensors: reading them and writing them out."""
 
 from __future__ import annotations
 
@@ -8,11 +8,25 @@ from tfwire._errors import DecodeError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from tfwire.tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
 
-__all__ = ["known_shape"]
+__all__ = ["describe_shape", "dims", "known_shape"]
 
 _MAX_RANK = 254  # TensorFlow's own limit
+
+
+def dims(shape: TensorShapeProto) -> tuple[int, ...] | None:
+    """The sizes of a shape, or None if its rank is unknown."""
+    return None if shape.unknown_rank else tuple(dim.size for dim in shape.dim)
+
+
+def describe_shape(sizes: Iterable[int] | None) -> str:
+    """`[?, 224, 224, 3]`, `[]` for a scalar, or `unknown` for an unknown rank."""
+    if sizes is None:
+        return "unknown"
+    return f"[{', '.join('?' if size < 0 else str(size) for size in sizes)}]"
 
 
 def known_shape(shape: TensorShapeProto) -> tuple[int, ...]:

@@ -28,7 +28,7 @@ def to_numpy(tensor: TensorProto, *, max_expanded: int = _dtypes.MAX_EXPANDED) -
     array of objects. A tensor may list fewer values than its shape holds, and the last one then
     repeats; such a tensor is refused if the array would take more than `max_expanded` bytes.
     """
-    if not hasattr(tensor, "tensor_content"):
+    if getattr(getattr(tensor, "DESCRIPTOR", None), "name", None) != "TensorProto":
         raise TypeError(
             f"expected a TensorProto, such as attr['value'].tensor, not {type(tensor).__name__}"
         )

@@ -88,3 +88,16 @@ def test_a_pipeline_spells_out_an_any_whose_module_is_not_yet_imported():
     assert b'name: "demo"' in text
     binary = subprocess.check_output([*command, "--to", "binary"], input=text)
     assert tfwire.MetaGraphDef.FromString(binary) == meta
+
+
+def test_another_tools_suffix_is_not_passed_off_as_a_conversion(tmp_path):
+    target = tmp_path / "model.tflite"
+    assert "no other kind of model" in error("convert", EXAMPLE, target)
+    assert not target.exists()
+    output("convert", EXAMPLE, target, "--to", "binary")
+    assert tfwire.load(target) == tfwire.load(EXAMPLE)
+
+
+def test_advice_names_the_option(tmp_path):
+    advice = error("convert", EXAMPLE, tmp_path / "out.pb", "--max-depth", 2)
+    assert "pass a higher --max-depth" in advice

@@ -11,7 +11,7 @@ import pytest
 import safetensors.numpy
 
 import tfwire
-from tests.support import bundles
+from tests.support import bundles, corpus
 from tests.support.command import document, error, output, run
 from tests.support.small_models import EXAMPLE, B, W, add_constant, frozen_graph, tensor
 
@@ -124,3 +124,13 @@ def test_a_wrong_suffix_and_a_missing_extra(tmp_path, monkeypatch):
     assert ".npz or .safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.h5")
     monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
     assert "tfwire[safetensors]" in error("weights", EXAMPLE, "-o", tmp_path / "w.safetensors")
+
+
+@corpus.each("saved_model")
+def test_real_models_list_the_variables_that_they_have(entry):
+    path = corpus.path(entry["path"])
+    stored = entry.get("variables", {}).get("tensors", 0)
+    if stored > 1:  # one alone may be the object graph of a model with no variables
+        assert len(document("weights", path)["tensors"]) == stored
+    else:
+        assert document("weights", path, "--constants")["tensors"]

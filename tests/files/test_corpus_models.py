@@ -16,12 +16,7 @@ KINDS = {
 }
 
 
-def each(*kinds):
-    found = [entry for kind in kinds for entry in corpus.entries(kind=kind)]
-    return pytest.mark.parametrize("entry", found, ids=lambda entry: entry["path"])
-
-
-@each("saved_model", "meta_graph", "graph")
+@corpus.each("saved_model", "meta_graph", "graph")
 def test_graphs(entry):
     summary = document("show", corpus.path(entry["path"]))
     graph = summary["graphs"][0]
@@ -37,12 +32,12 @@ def test_graphs(entry):
         assert graph[fact] == entry[fact]
 
 
-@each("op_list")
+@corpus.each("op_list")
 def test_op_lists(entry):
     assert document("show", corpus.path(entry["path"]))["ops"] == entry["ops"]
 
 
-@each(*KINDS)
+@corpus.each(*KINDS)
 def test_no_file_opens_as_another_kind(entry):
     if entry["encoding"] == "text" and entry["bytes"] > 100_000:
         pytest.skip("the small text files cover it")
@@ -51,7 +46,7 @@ def test_no_file_opens_as_another_kind(entry):
             tfwire.load(corpus.path(entry["path"]), KINDS[kind])
 
 
-@each("saved_model", "checkpoint")
+@corpus.each("saved_model", "checkpoint")
 def test_checkpoints(entry):
     path = corpus.path(entry["path"])
     if "checkpoints_listed" in entry:

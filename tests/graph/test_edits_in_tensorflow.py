@@ -159,5 +159,7 @@ def test_a_real_meta_graph_with_loops_imports_after_both_edits(tf):
     graph.prune(meta, [node.name for node in meta.graph_def.node if node.op == "Exit"][:1])
     with tf.Graph().as_default() as imported:
         tf.compat.v1.train.import_meta_graph(tfwire.cast(meta, tf.compat.v1.MetaGraphDef))
-    assert len(imported.get_operations()) == len(meta.graph_def.node)
+    # The import adds a saver of its own.
+    loaded = {op.name for op in imported.get_operations() if not op.name.startswith("save/")}
+    assert loaded == {node.name for node in meta.graph_def.node}
     assert imported.get_collection("while_context")

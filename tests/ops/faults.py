@@ -59,6 +59,14 @@ FAULTS = {
         ["bad-attr"],
     ),
     "placeholder value": (graph(X, neg("y", "x", T={"placeholder": "T"})), ["bad-attr"]),
+    "constant of another type": (
+        graph(node("y", "Const", dtype=FLOAT, value={"tensor": {"dtype": INT32}})),
+        ["bad-attr"],
+    ),
+    "constant of the wrong size": (graph(const("y", [1, 2, 3], [2])), ["bad-attr"]),
+    "constant of unknown size": (graph(const("y", [1], [-1])), ["bad-attr"]),
+    "empty constant with content": (graph(const("y", [1], [0])), []),
+    "colocation of another type": (graph(X, neg("y", "x", _class=FLOAT)), ["bad-attr"]),
     "before removal": (graph(X, node("z", "TopK", "x", T=FLOAT, k={"i": 1}), producer=6), []),
     "at removal": (
         graph(X, node("z", "TopK", "x", T=FLOAT, k={"i": 1}), producer=7),
@@ -111,6 +119,8 @@ FAULTS = {
     "function: clean": (calling(neg("n", "x", "^x")), []),
     "function: colocation outside": (calling(neg("n", "x", _class=beside("caller"))), []),
     "function: dangling input": (calling(neg("n", "q")), ["dangling-input"]),
+    "function: argument with an index": (calling(neg("n", "x:0")), []),
+    "function: past the argument": (calling(neg("n", "x:1")), ["dangling-input"]),
     "function: graph-style input": (calling(neg("m", "x"), neg("n", "m")), ["dangling-input"]),
     "function: wrong output": (calling(neg("m", "x"), neg("n", "m:z:0")), ["dangling-input"]),
     "function: index too high": (calling(UNPACK, neg("n", "u:output:2")), ["dangling-input"]),

@@ -123,10 +123,17 @@ def test_a_chain_of_100_000_nodes():
     assert [finding.kind for finding in ops.check(model)] == ["cycle"]
 
 
-# These two use ops of tensorflow-text and tensorflow-transform, and TensorFlow alone refuses them.
-CUSTOM = ()
+# What TensorFlow 2.22 says when it imports each of these; it accepts every other graph.
+REFUSED = {
+    "saved_model/tf-text-regression": "unknown-op",  # Op type not registered 'ConstrainedSequence'
+    "saved_model/taxi-2019-two-shards": "unknown-op",  # ... 'BucketizeWithInputBoundaries'
+    "graph/tensorboard-demo-text": "bad-name",  # Node name contains invalid characters
+}
 
 
-@corpus.each(encoding="binary", kind="saved_model")
-def test_no_false_alarm_on_real_models(entry):
-    pass
+@corpus.each("saved_model", "meta_graph", "graph")
+@pytest.mark.filterwarnings("ignore:.*variables.index, which is missing")
+def test_real_models_have_findings_only_if_tensorflow_refuses_them(entry):
+    expected = REFUSED.get(entry["path"].rpartition("/")[0])
+    kinds = {finding.kind for finding in ops.check(corpus.path(entry["path"]))}
+    assert kinds == ({expected} if expected else set())

@@ -120,6 +120,15 @@ def test_generated_names_are_no_difference():
     assert ops.diff(traced(9), traced(120, argument="dense_118")) == []
 
 
+def test_the_numbers_in_the_names_of_table_initialisers_are_no_difference():
+    def model(first, second):
+        a, b = (f"key_value_init{number}/n" for number in (first, second))
+        body = function("f", neg(a, "x"), neg(b, f"{a}:y:0"), result=f"{b}:y:0")
+        return graph(functions=[body])
+
+    assert ops.diff(model(7, 9), model(310, 312)) == []
+
+
 def test_a_change_deep_in_a_function_is_reported_once():
     (found,) = ops.diff(traced(9), traced(120, inner="Abs"))
     assert (found.name, found.function, found.detail) == (

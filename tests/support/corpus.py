@@ -23,8 +23,9 @@ def entries(**wanted):
     return [entry for entry in manifest if all(entry.get(k) == v for k, v in wanted.items())]
 
 
-def each(**wanted):
-    """A decorator that runs a test with each of those entries as its argument `entry`."""
-    cases = [pytest.param(entry, id=entry["path"]) for entry in entries(**wanted)]
+def each(*kinds, **wanted):
+    """A decorator that runs a test with each of those entries, of any of `kinds`, as `entry`."""
+    found = [entry for entry in entries(**wanted) if not kinds or entry["kind"] in kinds]
+    cases = [pytest.param(entry, id=entry["path"]) for entry in found]
     skipped = pytest.param(None, marks=pytest.mark.skip(reason=_SKIP))
     return pytest.mark.parametrize("entry", cases if ROOT else [skipped])

@@ -1,14 +1,15 @@
 """`tfwire check`."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
 import click
 
 import tfwire
+from tfwire.cli._options import lenient_option
 from tfwire.cli._output import count, json_option, line, print_json
 from tfwire.cli._progress import progress
-from tfwire.graph._model import require_model
 from tfwire.ops import GRAPH_VERSION, TENSORFLOW_VERSION, Finding, check
 
 __all__ = ["command"]
@@ -30,6 +31,7 @@ _PLACES_SHOWN = 5
     metavar="N",
     help="The GraphDef version of the runtime.",
 )
+@lenient_option
 @json_option
 @click.pass_context
 def command(
@@ -38,6 +40,7 @@ def command(
     ops: str | None,
     flags: str | None,
     graph_version: int,
+    allow_unknown_field: bool,
     as_json: bool,
 ) -> None:
     """Give every reason why a runtime would refuse MODEL.
@@ -45,12 +48,14 @@ def command(
     MODEL is a SavedModel, a meta graph or a graph. The exit status is 0 if it is clean, 1 with
     findings, and 2 if a file cannot be read.
     """
+    load = functools.partial(tfwire.load, allow_unknown_field=allow_unknown_field)
     with progress("Checking"):
         findings = check(
-            require_model(tfwire.load(model), model),
-            None if ops is None else tfwire.load(ops, tfwire.OpList),
-            flags=None if flags is None else tfwire.load(flags, tfwire.ModelFlags),
+            model,
+            None if ops is None else load(ops, tfwire.OpList),
+            flags=None if flags is None else load(flags, tfwire.ModelFlags),
             graph_version=graph_version,
+            allow_unknown_field=allow_unknown_field,
         )
     runtime = f"TensorFlow {TENSORFLOW_VERSION}" if ops is None else ops
     if as_json:

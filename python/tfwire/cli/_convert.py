@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tfwire
-from tfwire.cli._inputs import lenient_option
+from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
 
 if TYPE_CHECKING:
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor, FileDescriptor
 
 __all__ = ["command"]
+
+# Other tools' formats. A protobuf under such a name would only look converted.
+_FOREIGN_SUFFIXES = (".h5", ".hdf5", ".keras", ".npz", ".onnx", ".pt", ".safetensors", ".tflite")
 
 
 @click.command()
@@ -65,6 +68,11 @@ def command(
         raise click.UsageError("--descriptor-set needs --type, to say which message IN holds.")
     if target == "-" and to == "binary" and sys.stdout.isatty():
         raise click.UsageError("Binary is not written to a terminal; redirect it or name a file.")
+    if not to and target.lower().endswith(_FOREIGN_SUFFIXES):
+        raise click.ClickException(
+            f"{target}: convert writes the same message as binary, text or JSON, and no other "
+            "kind of model; `tfwire weights -o` exports weights, and --to keeps this name"
+        )
     with progress(f"Reading {source}"):
         message = tfwire.load(
             sys.stdin.buffer if source == "-" else source,

@@ -2,6 +2,7 @@
 
 import click
 
+from tfwire.cli._options import lenient_option
 from tfwire.cli._output import count, json_option, line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import Difference, diff
@@ -14,16 +15,19 @@ _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "ye
 @click.command(short_help="Say what changed between two models.")
 @click.argument("a")
 @click.argument("b")
+@lenient_option
 @json_option
 @click.pass_context
-def command(context: click.Context, a: str, b: str, as_json: bool) -> None:
+def command(
+    context: click.Context, a: str, b: str, allow_unknown_field: bool, as_json: bool
+) -> None:
     """Say what changed from A to B: signatures, nodes, attrs, weights and assets.
 
     Each is a SavedModel, a meta graph, a graph or a checkpoint. The exit status is 0 if they are
     the same, 1 if they differ, and 2 if a file cannot be read.
     """
     with progress("Comparing"):
-        differences = diff(a, b)
+        differences = diff(a, b, allow_unknown_field=allow_unknown_field)
     if as_json:
         print_json({"a": a, "b": b, "differences": [item._asdict() for item in differences]})
     else:

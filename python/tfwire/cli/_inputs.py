@@ -1,50 +1,31 @@
-"""Opens whatever model a path names, and finds its weights."""
+"""The weights of a model, wherever it keeps them."""
 
 from __future__ import annotations
 
 import contextlib
 import math
-import os
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import click
-
 import tfwire
 from tfwire import _dtypes
-from tfwire._files._folders import model_file
 from tfwire._shapes import known_shape
-from tfwire.checkpoint._paths import companion, own_prefix
 from tfwire.graph._model import parts
+from tfwire.graph._read import VARIABLES
 
 if TYPE_CHECKING:
+    from tfwire._stored import Stored
     from tfwire.checkpoint import Checkpoint
 
 __all__ = [
-    "Opened",
     "Weight",
     "constants",
     "declared_variables",
-    "holds_checkpoint",
-    "lenient_option",
-    "open_model",
+    "open_variables",
     "totals",
     "variables",
 ]
-
-_VARIABLE_OPS = ("VarHandleOp", "Variable", "VariableV2")
-
-lenient_option = click.option(
-    "--allow-unknown-field", is_flag=True, help="Skip fields of text or JSON that the schema lacks."
-)
-
-
-class Opened(NamedTuple):
-    """A message, the checkpoint that goes with it, or both."""
-
-    message: Any
-    checkpoint: Checkpoint | None
 
 
 class Weight(NamedTuple):
@@ -60,30 +41,15 @@ class Weight(NamedTuple):
         return _dtypes.width(_dtypes.NUMBERS.get(self.dtype, 0)) > 0
 
 
-def open_model(path: str, *, allow_unknown_field: bool, need_variables: bool) -> Opened:
-    """Opens a file, a SavedModel's folder, or a checkpoint by any of its names.
-
-    Without `need_variables`, damage to the checkpoint that goes with a model is only a warning.
-    """
-
-    if own_prefix(path) or holds_checkpoint(path):
-        return Opened(None, tfwire.checkpoint.read(path))
-    message = tfwire.load(path, allow_unknown_field=allow_unknown_field)
-    prefix = companion(path)
+def open_variables(stored: Stored, *, needed: bool) -> Checkpoint | None:
+    """The checkpoint, if there is one. Unless it is `needed`, damage to it is only a warning."""
     try:
-        return Opened(message, tfwire.checkpoint.read(prefix) if prefix else None)
+        return tfwire.checkpoint.read(stored.prefix) if stored.prefix else None
     except tfwire.DecodeError as error:
-        if need_variables:
+        if needed or stored.message is None:
             raise
         warnings.warn(str(error), stacklevel=1)
-        return Opened(message, None)
-
-
-def holds_checkpoint(path: str) -> bool:
-    """Whether the path is a folder of checkpoints."""
-    if not os.path.isdir(path) or model_file(path):
-        return False
-    return any(name.endswith(".index") for name in os.listdir(path))
+        return None
 
 
 def variables(checkpoint: Checkpoint) -> list[Weight]:
@@ -96,7 +62,7 @@ def declared_variables(model: Any) -> list[Weight]:
     found = {}
     for _, graph in parts(model):
         for node in graph.node:
-            if node.op in _VARIABLE_OPS and "shape" in node.attr and "dtype" in node.attr:
+            if node.op in VARIABLES and "shape" in node.attr and "dtype" in node.attr:
                 with contextlib.suppress(tfwire.DecodeError):
                     shape = known_shape(node.attr["shape"].shape)
                     found[node.name] = _weight(node.name, node.attr["dtype"].type, shape)

@@ -85,7 +85,7 @@ def _name_options(advice: str, command: click.Command | None) -> str:
     """Where the library advises an argument that the command has as an option, says the option."""
     for option in command.params if command else ():
         if isinstance(option, click.Option):
-            argument = rf"\b(pass|larger|raise) {option.name}\b(=True)?"
+            argument = rf"\b(pass|higher|larger|raise) {option.name}\b(=True)?"
             advice = re.sub(argument, rf"\1 {option.opts[-1]}", advice)
     return advice
 

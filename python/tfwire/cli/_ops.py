@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 from typing import TYPE_CHECKING
 
 import click
 
 import tfwire
 from tfwire import _dtypes
+from tfwire.cli._options import lenient_option
 from tfwire.cli._output import heading, json_option, line, print_json, table
 from tfwire.graph._model import did_you_mean
 from tfwire.ops import TENSORFLOW_VERSION
@@ -24,17 +26,27 @@ __all__ = ["command"]
 @click.command(short_help="List TensorFlow's ops, or print one's signature.")
 @click.argument("name", required=False)
 @click.option("--ops", metavar="FILE", help="Read this OpList instead of the built-in registry.")
+@lenient_option
 @json_option
-def command(name: str | None, ops: str | None, as_json: bool) -> None:
+def command(name: str | None, ops: str | None, allow_unknown_field: bool, as_json: bool) -> None:
     """List TensorFlow's ops, or print the signature of the op NAME.
 
     A NAME with wildcards, such as '*conv*', lists the ops that match in either case.
     """
-    known = by_name(None if ops is None else tfwire.load(ops, tfwire.OpList))
+    known = by_name(
+        None
+        if ops is None
+        else tfwire.load(ops, tfwire.OpList, allow_unknown_field=allow_unknown_field)
+    )
     source = f"TensorFlow {TENSORFLOW_VERSION}" if ops is None else ops
     if name is not None and name in known:
         _print_op(known[name], as_json)
         return
+    if name is not None and os.path.exists(name):
+        raise click.ClickException(
+            f"{name} is a path, not an op; `tfwire show --all` lists the ops of a model, "
+            "and --ops reads an op list"
+        )
     if name is not None and not set(name) & set("*?["):
         raise click.ClickException(f"{source} has no op {name!r}{did_you_mean(name, known)}")
     names = sorted(op for op in known if fnmatch.fnmatchcase(op.lower(), (name or "*").lower()))

@@ -21,7 +21,6 @@ __all__ = [
     "note",
     "print_json",
     "safe",
-    "shape",
     "size",
     "table",
 ]
@@ -98,13 +97,6 @@ def size(byte_count: int) -> str:
     """`512 B`, `97.8 MiB`."""
     power = min(max(byte_count.bit_length() - 1, 0) // 10, 6)
     return f"{byte_count / 1024**power:.1f} {' KMGTPE'[power]}iB" if power else f"{byte_count} B"
-
-
-def shape(sizes: Sequence[int | None] | None) -> str:
-    """`[?, 224, 224, 3]`, `[]` for a scalar, or `unknown` for an unknown rank."""
-    if sizes is None:
-        return "unknown"
-    return "[" + ", ".join("?" if n is None or n < 0 else str(n) for n in sizes) + "]"
 
 
 def _styled(text: str, *, colour: str | None = None, bold: bool | None = None) -> str:

@@ -9,8 +9,10 @@ import click
 
 from tfwire._files._folders import model_file
 from tfwire._files._load import RecordsError
+from tfwire._shapes import describe_shape
+from tfwire._stored import holds_checkpoint, open_stored
 from tfwire.cli import _output as out
-from tfwire.cli._inputs import holds_checkpoint, lenient_option, open_model
+from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
 from tfwire.cli._summary import summarise
 
@@ -39,8 +41,7 @@ def command(path: str, everything: bool, allow_unknown_field: bool, as_json: boo
         return
     try:
         with progress(f"Reading {path}"):
-            opened = open_model(path, allow_unknown_field=allow_unknown_field, need_variables=False)
-            summary = summarise(opened)
+            summary = summarise(open_stored(path, allow_unknown_field=allow_unknown_field))
     except RecordsError:
         _show_records(path, as_json)
         return
@@ -101,13 +102,13 @@ def _print_graph(graph: dict[str, Any], most: int | None) -> None:
     for key, signature in graph["signatures"].items():
         out.heading(f"Signature {key}")
         rows = [
-            (side, name, tensor["dtype"], out.shape(tensor["shape"]), _source(tensor))
+            (side, name, tensor["dtype"], describe_shape(tensor["shape"]), _source(tensor))
             for side in ("input", "output")
             for name, tensor in signature[f"{side}s"].items()
         ]
         out.table(["", "name", "dtype", "shape", "tensor"], rows, indent=2)
     inputs = [
-        (name, tensor["dtype"], out.shape(tensor["shape"]), "optional" * tensor["optional"])
+        (name, tensor["dtype"], describe_shape(tensor["shape"]), "optional" * tensor["optional"])
         for name, tensor in graph.get("inputs", {}).items()
     ]
     _section("Inputs", ["name", "dtype", "shape", ""], inputs, most)

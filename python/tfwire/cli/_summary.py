@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import tfwire
 from tfwire import _dtypes
-from tfwire.cli._inputs import Opened, constants, declared_variables, totals, variables
+from tfwire._shapes import dims
+from tfwire.cli._inputs import constants, declared_variables, open_variables, totals, variables
 from tfwire.graph._model import parts
-from tfwire.graph._read import dims
+from tfwire.graph._read import signature_shape
 
 if TYPE_CHECKING:
+    from tfwire._stored import Stored
     from tfwire.checkpoint import Checkpoint
     from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
@@ -21,18 +23,18 @@ __all__ = ["summarise"]
 _INTERNAL_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
 
 
-def summarise(opened: Opened) -> dict[str, Any]:
+def summarise(stored: Stored) -> dict[str, Any]:
     """The document that `--json` prints."""
-    message, checkpoint = opened
+    message, kind = stored.message, stored.kind
+    checkpoint = open_variables(stored, needed=False)
     if message is None and checkpoint is not None:
         return {
-            "kind": "Checkpoint",
+            "kind": kind,
             "prefix": checkpoint.prefix,
             "shards": checkpoint.shard_count,
             "dtypes": _tally(info.dtype for info in checkpoint.tensors.values()),
             "parameters": {"source": "checkpoint", **totals(variables(checkpoint))},
         }
-    kind = message.DESCRIPTOR.name
     if kind == "OpList":
         deprecated = sum(op.HasField("deprecation") for op in message.op)
         return {"kind": kind, "ops": len(message.op), "deprecated": deprecated}
@@ -90,7 +92,7 @@ def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str
 
 def _tensor(info: TensorInfo) -> dict[str, Any]:
     dtype = info.dtype
-    shape = dims(info.tensor_shape) if info.HasField("tensor_shape") else None
+    shape = signature_shape(info)
     described: dict[str, Any]
     if info.HasField("coo_sparse"):
         sparse = info.coo_sparse

@@ -13,9 +13,13 @@ import click
 import tfwire
 from tfwire import _dtypes
 from tfwire._files._folders import listing
+from tfwire._shapes import describe_shape
+from tfwire._stored import Stored, open_stored
+from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.cli import _inputs
 from tfwire.cli import _output as out
 from tfwire.cli._inputs import Weight
+from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
 
 if TYPE_CHECKING:
@@ -50,7 +54,7 @@ class _Source(NamedTuple):
     show_default=True,
     help="How much an export may grow from constants that repeat a value.",
 )
-@_inputs.lenient_option
+@lenient_option
 @out.json_option
 def command(
     path: str,
@@ -67,10 +71,8 @@ def command(
     PATH is a checkpoint, a SavedModel or a frozen graph.
     """
     with progress(f"Reading {path}"):
-        opened = _inputs.open_model(
-            path, allow_unknown_field=allow_unknown_field, need_variables=not constants
-        )
-        source = _choose(path, opened, constants, max_expanded)
+        stored = open_stored(path, allow_unknown_field=allow_unknown_field).latest()
+        source = _choose(stored, constants, max_expanded)
     weights = [
         weight
         for weight in source.weights
@@ -101,29 +103,22 @@ def _matches(key: str, name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch.fnmatchcase(text, pattern) for text in (key, name) for pattern in patterns)
 
 
-def _choose(path: str, opened: _inputs.Opened, constants: bool, max_expanded: int) -> _Source:
-    message, checkpoint = opened
-    kind = "checkpoint" if message is None else message.DESCRIPTOR.name
-    has_graph = kind in ("SavedModel", "MetaGraphDef", "GraphDef")
-    if kind == "OpList" or (constants and not has_graph):
-        raise click.ClickException(f"{path}: the {kind} holds no graph, and so no constants")
-    if kind == "CheckpointState":
-        checkpoint = tfwire.checkpoint.read(path)
-    if checkpoint is not None and not constants:
-        weights = _inputs.variables(checkpoint)
-        if not has_graph or any(weight.numeric for weight in weights):
-            try:
-                names = checkpoint.names
-            except tfwire.DecodeError as error:
-                warnings.warn(f"the variables' own names cannot be read: {error}", stacklevel=1)
-                names = {key: key for key in checkpoint}
-            return _Source(weights, names, checkpoint.__getitem__)
-    if not constants and _inputs.declared_variables(message):
+def _choose(stored: Stored, constants: bool, max_expanded: int) -> _Source:
+    checkpoint = None if constants else _inputs.open_variables(stored, needed=True)
+    # TensorFlow 2 writes a checkpoint even for a model that has no variables.
+    if checkpoint is not None and (stored.message is None or checkpoint.keys() - {OBJECT_GRAPH}):
+        try:
+            names = checkpoint.names
+        except tfwire.DecodeError as error:
+            warnings.warn(f"the variables' own names cannot be read: {error}", stacklevel=1)
+            names = {key: key for key in checkpoint}
+        return _Source(_inputs.variables(checkpoint), names, checkpoint.__getitem__)
+    if not constants and checkpoint is None and _inputs.declared_variables(stored.model()):
         raise click.ClickException(
-            f"{path}: the graph has variables, but their checkpoint is not beside it; "
+            f"{stored.path}: the graph has variables, but their checkpoint is not beside it; "
             "name the checkpoint, or pass --constants for the graph's constants"
         )
-    return _constants(path, message, max_expanded)
+    return _constants(stored.path, stored.model(), max_expanded)
 
 
 def _constants(path: str, model: object, max_expanded: int) -> _Source:
@@ -151,7 +146,7 @@ def _constants(path: str, model: object, max_expanded: int) -> _Source:
 
 def _print_table(weights: list[Weight], names: dict[str, str]) -> None:
     rows = [
-        (names[key], dtype, out.shape(shape), out.size(size), key)
+        (names[key], dtype, describe_shape(shape), out.size(size), key)
         for key, dtype, shape, size in weights
     ]
     kept = 5 if any(row[0] != row[-1] for row in rows) else 4
@@ -161,7 +156,6 @@ def _print_table(weights: list[Weight], names: dict[str, str]) -> None:
 
 
 def _export(weights: list[Weight], source: _Source, output: str, own_names: bool) -> list[Weight]:
-    from tfwire.checkpoint._reader import OBJECT_GRAPH
     from tfwire.cli._export import export
 
     numeric = [weight for weight in weights if weight.numeric]

@@ -60,7 +60,8 @@ def clear_devices(model: Model) -> None:
         for saved in objects:
             variable = saved.variable
             components = variable.experimental_distributed_variable_components
-            for placed in (saved.resource, variable, *components):
+            places: list[Any] = [saved.resource, variable, *components]
+            for placed in places:
                 if placed.device:
                     placed.device = ""
 

@@ -6,8 +6,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
 
-from tfwire._errors import Error
-
 if TYPE_CHECKING:
     from tfwire import AttrValue, GraphDef, MetaGraphDef, NodeDef, SavedModel
 
@@ -24,7 +22,6 @@ __all__ = [
     "node_of",
     "output_index",
     "parts",
-    "require_model",
 ]
 
 COLOCATION = b"loc:@"
@@ -47,14 +44,6 @@ def parts(model: Model) -> list[tuple[MetaGraphDef | None, GraphDef]]:
         f"expected a GraphDef, MetaGraphDef or SavedModel, not {type(model).__name__}; "
         "tfwire.load(path) reads one from a file"
     )
-
-
-def require_model(message: object, path: str) -> Model:
-    """What `tfwire.load` read from `path`, if it holds a graph."""
-    kind = type(message).__name__
-    if kind not in ("GraphDef", "MetaGraphDef", "SavedModel"):
-        raise Error(f"{path}: the file is of type {kind}, not SavedModel, MetaGraphDef or GraphDef")
-    return cast("Model", message)
 
 
 def node_of(reference: str) -> str:

@@ -106,7 +106,7 @@ class _Plan:
         for holder in holders(meta):
             if holder.message is None:
                 continue
-            if holder.kind == "object" or holder.message.DESCRIPTOR.name == "AssetFileDef":
+            if holder.kind == "object" or holder.is_asset:
                 self._keep(references(holder.message))
             else:
                 waiting.append((self._anchors(holder.message), holder.message))

@@ -7,25 +7,28 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwire._errors import Error
+from tfwire._shapes import dims
 from tfwire.graph._model import node_of, parts
 
 if TYPE_CHECKING:
     from tfwire import GraphDef, NodeDef, TensorProto
     from tfwire.graph._model import Model
-    from tfwire.tensorflow.core.framework.tensor_shape_pb2 import TensorShapeProto
+    from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 __all__ = [
     "PLACEHOLDERS",
+    "VARIABLES",
     "Input",
     "constants",
     "describe_input",
-    "dims",
     "inputs",
     "outputs",
+    "signature_shape",
     "walk",
 ]
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+VARIABLES = frozenset({"VarHandleOp", "Variable", "VariableV2"})
 
 # Ops that often have no consumer although they are not what the graph computes.
 _HOUSEKEEPING = re.compile(
@@ -96,9 +99,9 @@ def constants(model: Model, *, functions: bool = False) -> dict[str, TensorProto
     }
 
 
-def dims(shape: TensorShapeProto) -> tuple[int, ...] | None:
-    """The sizes of a shape, or None if its rank is unknown."""
-    return None if shape.unknown_rank else tuple(dim.size for dim in shape.dim)
+def signature_shape(info: TensorInfo) -> tuple[int, ...] | None:
+    """The shape of a signature's tensor. Early releases left it out, which is not a scalar."""
+    return dims(info.tensor_shape) if info.HasField("tensor_shape") else None
 
 
 def describe_input(node: NodeDef, graph: GraphDef) -> Input:

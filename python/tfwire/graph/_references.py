@@ -101,6 +101,10 @@ class Holder(NamedTuple):
     """None for an entry of unknown type."""
     entry: Entry | None = None
 
+    @property
+    def is_asset(self) -> bool:
+        return self.message is not None and self.message.DESCRIPTOR.name == "AssetFileDef"
+
 
 def holders(meta: MetaGraphDef) -> Iterator[Holder]:
     """Every part of a meta graph, outside the graph itself, that names nodes or may do so."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import tfwire
 from tfwire import _dtypes
-from tfwire.graph._read import dims
+from tfwire._shapes import describe_shape, dims
 
 if TYPE_CHECKING:
     from tfwire import AttrValue, OpDef, TensorProto
@@ -17,7 +17,6 @@ __all__ = [
     "MEMBERS",
     "AttrRule",
     "describe",
-    "describe_shape",
     "describe_tensor",
     "element_type",
     "same",
@@ -130,13 +129,6 @@ def describe(value: AttrValue) -> str:
     members = value.list.ListFields()
     items = (_describe_item(field.name, item) for field, listed in members for item in listed)
     return f"[{', '.join(items)}]"
-
-
-def describe_shape(sizes: Iterable[int] | None) -> str:
-    """`[?, 3]`, or `unknown` for an unknown rank."""
-    if sizes is None:
-        return "unknown"
-    return f"[{', '.join('?' if size < 0 else str(size) for size in sizes)}]"
 
 
 def describe_tensor(tensor: TensorProto) -> str:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import copy
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
+import tfwire
 from tfwire import _dtypes
+from tfwire._errors import DecodeError
+from tfwire._shapes import known_shape
 from tfwire.graph._model import (
     NAME_RULE,
     NODE_NAME,
@@ -15,7 +20,7 @@ from tfwire.graph._model import (
     node_of,
     output_index,
 )
-from tfwire.ops._attrs import describe, same
+from tfwire.ops._attrs import AttrRule, describe, describe_tensor, same
 from tfwire.ops._defaults import Defaults
 from tfwire.ops._nodes import Arg, OpRule, control_problems, count_problem
 from tfwire.ops._registry import by_name
@@ -23,7 +28,7 @@ from tfwire.ops._release import TENSORFLOW_VERSION
 from tfwire.ops._results import Finding
 
 if TYPE_CHECKING:
-    from tfwire import GraphDef, NodeDef, OpDef
+    from tfwire import AttrValue, GraphDef, NodeDef, OpDef
     from tfwire.tensorflow.core.framework.function_pb2 import FunctionDef
 
 __all__ = ["Body", "FunctionBody", "Runtime", "Unresolved"]
@@ -49,6 +54,7 @@ class Runtime:
         self.producer_defaults = Defaults(producer)
         self.producer_version = graph.versions.producer
         self.is_built_in = ops is by_name(None)
+        self.colocation_rule = AttrRule(tfwire.OpDef.AttrDef(type="list(string)"))
         self._rules: dict[str, OpRule] = {}
 
     def rule(self, op: str) -> OpRule | None:
@@ -126,6 +132,8 @@ class Body:
             if kind == "unknown-attr":
                 kind, message = self._judge_unknown_attr(node, attr, message)
             self._report(kind, message, node, attr)
+        if node.op == "Const" and not problems and (fault := _constant_fault(values)):
+            self._report("bad-attr", f"attr 'value' of Const {fault}", node, "value")
         for attr in rule.calls:
             for callee in attr_functions(values[attr]) if attr in values else ():
                 if callee not in runtime.known:
@@ -174,7 +182,13 @@ class Body:
         if wanted is not None:
             self._check_types(node, wanted, given)
         # TensorFlow leaves colocations with the caller's nodes in functions, and ignores them.
-        for target in () if self.function else colocations(node):
+        if not self.function and "_class" in node.attr:
+            self._check_colocations(node)
+
+    def _check_colocations(self, node: NodeDef) -> None:
+        if misfit := self._runtime.colocation_rule.misfit(node.attr["_class"]):
+            self._report("bad-attr", f"attr '_class' {misfit}", node, "_class")
+        for target in colocations(node):
             if target not in self.nodes:
                 message = f"it is colocated with {target!r}, which does not exist"
                 self._report("dangling-colocation", message, node, "_class")
@@ -232,6 +246,25 @@ class Body:
                 yield source
 
 
+def _constant_fault(values: Mapping[str, AttrValue]) -> str | None:
+    """Why a constant's tensor cannot be made, as a phrase to follow the attr's name."""
+    if not values.keys() >= {"dtype", "value"}:
+        return None
+    # A copy, because a message keeps the bytes that are read from it.
+    tensor, dtype = copy.copy(values["value"].tensor), values["dtype"].type
+    if tensor.dtype != dtype:
+        return f"is {describe_tensor(tensor)} but must be {_dtypes.name(dtype)}, as attr 'dtype' is"
+    try:
+        needed = math.prod(known_shape(tensor.tensor_shape)) * _dtypes.width(dtype)
+    except DecodeError as error:
+        return f"is no tensor: {error}"
+    if needed and (size := len(tensor.tensor_content)) not in (0, needed):
+        return (
+            f"has {size} bytes of tensor_content but, as {describe_tensor(tensor)}, needs {needed}"
+        )
+    return None
+
+
 class FunctionBody(Body):
     """A library function, whose references read `argument` or `node:output:index`."""
 
@@ -258,8 +291,12 @@ class FunctionBody(Body):
 
     def resolve(self, reference: str) -> Arg | None:
         name, _, rest = reference.partition(":")
-        if name in self._arguments and (not rest or rest.isdigit()):
-            return self._arguments[name]
+        if name in self._arguments:
+            argument = self._arguments[name]
+            if reference == name or rest == "0" or (argument is None and rest.isdigit()):
+                return argument
+            if name not in self._outputs:
+                raise Unresolved(f"names no tensor: the argument is {name!r}")
         if name not in self._outputs:
             raise Unresolved("names no node or argument")
         args = self._outputs[name]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from tfwire.graph._model import parts
 from tfwire.graph._references import holders, references
 from tfwire.ops._bodies import Body, FunctionBody, Runtime, Unresolved
 from tfwire.ops._flags import check_flags, graphs_for
+from tfwire.ops._folder import check_variables, warn_of_missing_files
 from tfwire.ops._registry import by_name, producer_ops
 from tfwire.ops._release import GRAPH_VERSION
 from tfwire.ops._results import Finding
@@ -22,18 +24,39 @@ __all__ = ["check"]
 
 
 def check(
-    model: Model,
+    model: Model | str | os.PathLike[str],
     ops: OpList | None = None,
     *,
     flags: ModelFlags | None = None,
     graph_version: int = GRAPH_VERSION,
+    allow_unknown_field: bool = False,
 ) -> list[Finding]:
     """Every reason why a runtime would refuse a model; none if it is clean.
 
     The runtime has the ops in `ops` and reads GraphDef versions up to `graph_version`. `flags`, a
     converter's `ModelFlags`, is checked against the graph too. Shapes are not inferred, and nothing
     is known of the devices that a runtime has kernels for.
+
+    `model` is a message or a path, which is read as by `tfwire.load`. Given a path, the variables
+    that go with the model are read too, and a warning names each file that it lacks.
     """
+    if not isinstance(model, str | os.PathLike):
+        return _check_graphs(model, ops, flags, graph_version)
+
+    from tfwire._stored import open_stored
+
+    stored = open_stored(model, allow_unknown_field=allow_unknown_field)
+    findings = _check_graphs(stored.model(), ops, flags, graph_version)
+    if stored.prefix:
+        findings += check_variables(stored.prefix)
+    if stored.folder:
+        warn_of_missing_files(stored.model(), stored.folder, has_checkpoint=bool(stored.prefix))
+    return findings
+
+
+def _check_graphs(
+    model: Model, ops: OpList | None, flags: ModelFlags | None, graph_version: int
+) -> list[Finding]:
     graphs = parts(model)
     if not graphs:
         return [Finding("no-graph", "the SavedModel has no meta graph")]

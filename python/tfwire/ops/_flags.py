@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire import _dtypes
+from tfwire._shapes import describe_shape, dims
 from tfwire.graph._model import ancestors, node_of
-from tfwire.graph._read import PLACEHOLDERS, describe_input, dims
-from tfwire.ops._attrs import describe_shape
+from tfwire.graph._read import PLACEHOLDERS, describe_input
 from tfwire.ops._bodies import Body, Unresolved
 from tfwire.ops._results import Finding
 

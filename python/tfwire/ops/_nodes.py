@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfwire._dtypes import REFERENCE
 from tfwire.ops._attrs import AttrRule
 from tfwire.ops._registry import by_name
 
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from tfwire import AttrValue, NodeDef, OpDef
 
 __all__ = ["Arg", "OpRule", "control_problems", "count_problem", "validate_node"]
-
-_REFERENCE = 100  # added to a dtype's number to make its reference type
 
 
 class Arg(NamedTuple):
@@ -141,6 +140,6 @@ def _expand(templates: list[_Template], values: Mapping[str, AttrValue]) -> list
             length = max(values[number_attr].i, 0)
             dtypes = dtypes[:1] or [0]
         if is_ref:
-            dtypes = [one and one + _REFERENCE for one in dtypes]
+            dtypes = [one and one + REFERENCE for one in dtypes]
         args.append(Arg(name, length, dtypes))
     return args

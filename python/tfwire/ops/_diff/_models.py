@@ -6,14 +6,15 @@ import filecmp
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import tfwire
 from tfwire import _dtypes
-from tfwire.graph._model import parts, require_model
-from tfwire.graph._read import dims
+from tfwire._errors import Error
+from tfwire._shapes import describe_shape
+from tfwire.graph._model import parts
+from tfwire.graph._read import signature_shape
 from tfwire.graph._references import references
-from tfwire.ops._attrs import describe_shape, same_tensor
+from tfwire.ops._attrs import same_tensor
 from tfwire.ops._diff._graphs import GraphComparison
 from tfwire.ops._diff._matching import align, one_sided
 from tfwire.ops._diff._side import Side
@@ -22,59 +23,47 @@ from tfwire.ops._results import Difference
 
 if TYPE_CHECKING:
     from tfwire import GraphDef, MetaGraphDef, SignatureDef
+    from tfwire._stored import Stored
     from tfwire.graph._model import Model
     from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
 __all__ = ["diff"]
 
 
-class _Source(NamedTuple):
-    model: Model | None = None
-    checkpoint: str | None = None
-    folder: Path | None = None
-    """That of a SavedModel."""
-
-
-def diff(a: Model | str | os.PathLike[str], b: Model | str | os.PathLike[str]) -> list[Difference]:
+def diff(
+    a: Model | str | os.PathLike[str],
+    b: Model | str | os.PathLike[str],
+    *,
+    allow_unknown_field: bool = False,
+) -> list[Difference]:
     """What changed from model `a` to model `b`; nothing for two saves of one model.
 
-    Each is a message or a path. Given two paths, variables and assets are compared too, and either
-    may be a checkpoint alone.
+    Each is a message or a path, which is read as by `tfwire.load`. Given two paths, variables and
+    assets are compared too, and either may be a checkpoint alone.
     """
-    old, new = _open(a), _open(b)
-    on_disk = isinstance(a, str | os.PathLike) and isinstance(b, str | os.PathLike)
-    found: list[Difference] = []
-    if old.model is not None and new.model is not None:
-        found += _compare_models(old.model, new.model)
-    elif not (old.checkpoint and new.checkpoint):
-        raise tfwire.Error(
-            "a checkpoint can be compared only with another, or with a model that has variables"
+    from tfwire._stored import open_stored
+
+    def read(path: str | os.PathLike[str]) -> Stored:
+        return open_stored(path, allow_unknown_field=allow_unknown_field).latest()
+
+    if isinstance(a, str | os.PathLike) and isinstance(b, str | os.PathLike):
+        return list(_compare_stored(read(a), read(b)))
+    old, new = (read(m).model() if isinstance(m, str | os.PathLike) else m for m in (a, b))
+    return list(_compare_models(old, new))
+
+
+def _compare_stored(a: Stored, b: Stored) -> Iterator[Difference]:
+    if a.message is not None and b.message is not None:
+        yield from _compare_models(a.model(), b.model())
+    elif not (a.prefix and b.prefix):
+        alone, other = (a, b) if a.prefix else (b, a)
+        raise Error(
+            f"{alone.path} is a checkpoint and {other.path} has none, so they cannot be compared"
         )
-    if on_disk and (old.checkpoint or new.checkpoint):
-        found += compare_checkpoints(old.checkpoint, new.checkpoint)
-    if old.folder and new.folder:
-        found += _compare_assets(old.folder, new.folder)
-    return found
-
-
-def _open(source: Model | str | os.PathLike[str]) -> _Source:
-    if not isinstance(source, str | os.PathLike):
-        return _Source(source)
-    from tfwire._files._folders import MODEL_FILES
-    from tfwire.checkpoint._paths import companion, find_prefix, own_prefix
-
-    path = Path(source)
-    is_folder = path.is_dir()
-    if prefix := own_prefix(str(path)):
-        return _Source(checkpoint=prefix)
-    holds_model = any((path / name).exists() for name in MODEL_FILES)
-    if is_folder and not holds_model and any(path.glob("*.index")):
-        return _Source(checkpoint=find_prefix(str(path)))
-    message = tfwire.load(path)
-    if type(message).__name__ == "CheckpointState":
-        return _Source(checkpoint=find_prefix(str(path)))
-    folder = path if is_folder else path.parent if path.name in MODEL_FILES else None
-    return _Source(require_model(message, str(path)), companion(str(path)), folder)
+    if a.prefix or b.prefix:
+        yield from compare_checkpoints(a.prefix, b.prefix)
+    if a.folder and b.folder:
+        yield from _compare_assets(Path(a.folder), Path(b.folder))
 
 
 def _tags(meta: MetaGraphDef | None) -> tuple[str, ...]:
@@ -133,7 +122,7 @@ def _changes(a: SignatureDef, b: SignatureDef) -> Iterator[str]:
 def _describe(info: TensorInfo | None) -> str:
     if info is None:
         return "absent"
-    shape = describe_shape(dims(info.tensor_shape))
+    shape = describe_shape(signature_shape(info))
     return f"{_dtypes.name(info.dtype)} {shape} at {', '.join(references(info))}"
 
 

@@ -40,6 +40,7 @@ _GENERATED = {
     "shared_name": re.compile(_UUID + rb"|^(table_)?\d+|_load_\d+(_\d+)?"),
     "token": re.compile(rb"(?<=^pyfunc_)\d+$"),
 }
+_GENERATED_SCOPE = re.compile(r"(?<=key_value_init)\d+(?=/)")  # in the names of a table's nodes
 _SAVER_FOLDER = re.compile(rb"_temp_[0-9a-f]{32}[/\\]part")
 
 
@@ -52,10 +53,10 @@ def masked(name: str, value: AttrValue) -> bytes | None:
     """The value of an attr that holds a generated id, without the id; None for other attrs."""
     if name in _GENERATED and value.HasField("s"):
         return _GENERATED[name].sub(b"", value.s)
-    strings = value.tensor.string_val if name == "value" else ()
-    if len(strings) == 1 and _SAVER_FOLDER.fullmatch(strings[0]):
-        return b"_temp/part"
-    return None
+    if name != "value":
+        return None
+    strings = value.tensor.string_val
+    return b"_temp/part" if len(strings) == 1 and _SAVER_FOLDER.fullmatch(strings[0]) else None
 
 
 class Scope:
@@ -63,8 +64,9 @@ class Scope:
 
     def __init__(self, nodes: Iterable[NodeDef], function: FunctionDef | None = None) -> None:
         self.nodes: dict[str, NodeDef] = {}
+        self._ids: dict[str, int] = {}
         for number, node in enumerate(nodes):
-            name = node.name
+            name = self._renumber(node.name)
             self.nodes[f"{name} #{number}" if name in self.nodes else name] = node
         self.function = function
         # The names of captured arguments are generated, so arguments go by position.
@@ -91,13 +93,19 @@ class Scope:
             "argument types": [a.type_attr or _dtypes.name(a.type) for a in signature.input_arg],
             "result types": [a.type_attr or _dtypes.name(a.type) for a in signature.output_arg],
             "results": [self._spell(results.get(a.name) or "") for a in signature.output_arg],
-            "control outputs": sorted(self.function.control_ret.values()),
+            "control outputs": sorted(map(self._spell, self.function.control_ret.values())),
         }
 
     def _spell(self, reference: str) -> str:
         if self.function is None:
-            return reference.removesuffix(":0")
-        return self._positions.get(reference, reference)
+            return self._renumber(reference.removesuffix(":0"))
+        return self._positions.get(reference) or self._renumber(reference)
+
+    def _renumber(self, name: str) -> str:
+        """Generated ids count from 0, in the order in which they first appear."""
+        return _GENERATED_SCOPE.sub(
+            lambda found: str(self._ids.setdefault(found[0], len(self._ids))), name
+        )
 
 
 class Side:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import tfwire
-from tfwire.ops._attrs import describe_shape, describe_tensor
+from tfwire._shapes import describe_shape
+from tfwire.ops._attrs import describe_tensor
 from tfwire.ops._diff._matching import align, one_sided
 from tfwire.ops._results import Difference
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 __all__ = ["compare_checkpoints", "compare_tensors"]
 
-_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"  # how Python objects nest, and no weight
 _CHUNK = 1 << 18  # elements widened at a time
 _BITS = "only the signs of zeros or the bits of NaNs differ"
 
@@ -34,20 +34,22 @@ def compare_tensors(a: TensorProto, b: TensorProto) -> tuple[str, float | None]:
 
 def compare_checkpoints(a: str | None, b: str | None) -> Iterator[Difference]:
     """The differences between the checkpoints at two prefixes. None is one that holds nothing."""
+    from tfwire.checkpoint._reader import OBJECT_GRAPH
+
     ours, theirs = (None if prefix is None else tfwire.checkpoint.read(prefix) for prefix in (a, b))
     listings = ({} if side is None else side.tensors for side in (ours, theirs))
     for key, old, new in align(*listings):
-        if key == _OBJECT_GRAPH:
+        if key == OBJECT_GRAPH:  # how Python objects nest, and no weight
             continue
         if old is None or new is None or ours is None or theirs is None:
             yield Difference("weight", one_sided(old), key, _describe(old) or _describe(new))
             continue
         before, after = _describe(old), _describe(new)
-        if before == after and old.checksum is not None and old.checksum == new.checksum:
-            continue
         if old.shape != new.shape or {old.dtype, new.dtype} & {"resource", "variant"}:
-            yield Difference("weight", "changed", key, f"{before} -> {after}")
+            if (before, old.checksum) != (after, new.checksum):
+                yield Difference("weight", "changed", key, f"{before} -> {after}")
             continue
+        # Equal checksums would not show that a data file is missing or damaged.
         detail, largest = _compare_arrays(before, after, ours[key], theirs[key])
         if detail:
             yield Difference("weight", "changed", key, detail, largest_change=largest)
@@ -69,6 +71,9 @@ def _compare_arrays(
     count, largest = 0, 0.0
     # A quantised array is a record of one integer.
     flat_a, flat_b = ((x.view(x.dtype[0]) if x.dtype.names else x).reshape(-1) for x in (a, b))
+    plain = before == after and not are_strings
+    if plain and np.array_equal(flat_a.view(np.uint8), flat_b.view(np.uint8)):
+        return "", None
     for start in range(0, a.size, _CHUNK):
         x, y = flat_a[start : start + _CHUNK], flat_b[start : start + _CHUNK]
         if are_strings:
@@ -77,7 +82,7 @@ def _compare_arrays(
             count += gaps.size
             largest = float(np.maximum(largest, gaps.max()))  # unlike max(), this keeps a NaN
     if before == after and not count:
-        return ("", None) if are_strings or a.tobytes() == b.tobytes() else (_BITS, 0.0)
+        return ("", None) if are_strings else (_BITS, 0.0)
     if before != after:
         text = f"{before} -> {after}, {count:,} of {a.size:,} values differ"
     elif a.size == 1:
@@ -91,13 +96,15 @@ def _gaps(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
     """The absolute differences at the places where two flat arrays of numbers differ."""
     import numpy as np
 
+    gaps: NDArray[Any]
     if x.dtype == y.dtype and x.dtype.kind in "iu":
         # Exact, where float64 would lose the low bits of 64-bit integers.
         x, y = x[x != y], y[x != y]
-        return np.maximum(x, y).astype(np.uint64) - np.minimum(x, y).astype(np.uint64)
+        gaps = np.maximum(x, y).astype(np.uint64) - np.minimum(x, y).astype(np.uint64)
+        return gaps
     wide = np.complex128 if "c" in (x.dtype.kind, y.dtype.kind) else np.float64
     with np.errstate(all="ignore"):
         x, y = x.astype(wide), y.astype(wide)
         differ = (x != y) & ~(np.isnan(x) & np.isnan(y))
-        gaps: NDArray[Any] = np.abs(x[differ] - y[differ])
+        gaps = np.abs(x[differ] - y[differ])
     return gaps

@@ -1,0 +1,74 @@
+"""A model as it lies on disk: its message, its variables and its folder."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tfwire._errors import Error
+from tfwire._files import load
+from tfwire._files._folders import MODEL_FILES, model_file
+from tfwire._files._kinds import describe
+from tfwire.checkpoint._paths import companion, find_prefix, own_prefix
+
+if TYPE_CHECKING:
+    from tfwire.graph._model import Model
+
+__all__ = ["Stored", "holds_checkpoint", "open_stored"]
+
+
+class Stored(NamedTuple):
+    """What a path leads to."""
+
+    path: str
+    message: Any
+    """None for a checkpoint alone."""
+    prefix: str | None
+    """That of the checkpoint, if there is one."""
+    folder: str | None
+    """That of a SavedModel."""
+
+    @property
+    def kind(self) -> str:
+        return "Checkpoint" if self.message is None else str(self.message.DESCRIPTOR.name)
+
+    @property
+    def has_graph(self) -> bool:
+        return self.kind in ("GraphDef", "MetaGraphDef", "SavedModel")
+
+    def model(self) -> Model:
+        """The message, which must hold a graph."""
+        if not self.has_graph:
+            found = "a checkpoint" if self.message is None else describe(self.message.DESCRIPTOR)
+            raise Error(
+                f"{self.path}: this is {found}, which holds no graph; "
+                "name a SavedModel, MetaGraphDef or GraphDef"
+            )
+        model: Model = self.message
+        return model
+
+    def latest(self) -> Stored:
+        """The checkpoint that a CheckpointState names; anything else as it is."""
+        if self.kind != "CheckpointState":
+            return self
+        return Stored(self.path, None, find_prefix(self.path), None)
+
+
+def open_stored(source: str | os.PathLike[str], *, allow_unknown_field: bool) -> Stored:
+    """Opens a message's file, a SavedModel's folder, or a checkpoint by any of its names."""
+    path = os.fspath(source)
+    if own_prefix(path) or holds_checkpoint(path):
+        return Stored(path, None, find_prefix(path), None)
+    message = load(path, allow_unknown_field=allow_unknown_field)
+    folder = None
+    if message.DESCRIPTOR.name == "SavedModel":
+        parent, name = os.path.split(path)
+        folder = path if os.path.isdir(path) else (parent or ".") if name in MODEL_FILES else None
+    return Stored(path, message, companion(path), folder)
+
+
+def holds_checkpoint(path: str) -> bool:
+    """Whether the path is a folder of checkpoints."""
+    if not os.path.isdir(path) or model_file(path):
+        return False
+    return any(name.endswith(".index") for name in os.listdir(path))

@@ -1,0 +1,73 @@
+"""`check` and `diff` of the files beside a SavedModel's graph."""
+
+import re
+import shutil
+
+import pytest
+
+import tfwire
+from tests.support.command import error, output, run
+from tests.support.small_models import EXAMPLE
+from tfwire import ops
+
+DATA = "variables/variables.data-00000-of-00001"
+INDEX = "variables/variables.index"
+POINTER = b"version https://git-lfs.github.com/spec/v1\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(EXAMPLE, tmp_path / "model")
+
+
+def flip(path):
+    data = path.read_bytes()
+    path.write_bytes(bytes([data[0] ^ 1]) + data[1:])
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "words"),
+    [
+        (DATA, flip, "checksum mismatch .*1 of 5 tensors"),
+        (DATA, lambda path: path.unlink(), "is missing .5 of 5 tensors"),
+        (DATA, lambda path: path.write_bytes(POINTER), "Git LFS pointer"),
+        (INDEX, flip, "fails its checksum"),
+    ],
+)
+def test_damaged_variables_are_a_finding_and_never_the_same(folder, name, damage, words):
+    assert ops.check(folder) == ops.diff(EXAMPLE, folder) == []
+    damage(folder / name)
+    [finding] = ops.check(folder)
+    assert finding.kind == "bad-variables"
+    assert re.search(words, finding.message)
+    assert name in error("diff", EXAMPLE, folder)
+
+
+def test_missing_files_are_warnings(folder):
+    model = tfwire.load(folder)
+    model.meta_graphs[0].asset_file_def.add(
+        filename="words.txt", tensor_info={"name": "saver_filename:0"}
+    )
+    tfwire.save(model, folder)
+    shutil.rmtree(folder / "variables")
+    status, _, warnings = run("check", folder)
+    assert status == 0
+    assert warnings.splitlines() == [
+        f"tfwire: warning: {folder}: the model uses {name}, which is missing"
+        for name in (INDEX, "assets/words.txt")
+    ]
+
+
+def test_a_checkpoint_has_no_graph_to_check_or_compare(folder):
+    tfwire.save(tfwire.load(folder).meta_graphs[0].graph_def, folder / "graph.pb")
+    assert "this is a checkpoint, which holds no graph" in error("check", folder / "variables")
+    assert "graph.pb has none" in error("diff", folder / "graph.pb", folder / "variables")
+
+
+@pytest.mark.parametrize("command", ["check", "diff"])
+def test_text_of_a_newer_schema(tmp_path, command):
+    path = tmp_path / "newer.pbtxt"
+    path.write_text('node { name: "x" op: "NoOp" future_hint: 1 }')
+    arguments = [command, path, *[path] * (command == "diff")]
+    assert "pass --allow-unknown-field" in error(*arguments)
+    assert "no " in output(*arguments, "--allow-unknown-field")
