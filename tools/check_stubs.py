@@ -15,6 +15,8 @@ def main() -> int:
         for path in sorted(source.rglob("*.pyi"))
     ]
     options = ["--concise", "--mypy-config-file", str(ROOT / "pyproject.toml")]
+    options += ["--allowlist", str(ROOT / "tools" / "stub_exceptions.txt")]
+    options += ["--ignore-unused-allowlist"]  # which exceptions apply depends on the back end
     return stubtest.test_stubs(stubtest.parse_options([*options, *modules]))
 
 

@@ -108,17 +108,17 @@ class RepeatedCompositeContainer(_List):
         self._data_.append(message)
         return message
 
-    def append(self, message: Message, /) -> None:
+    def append(self, value: Message, /) -> None:
         tree.attach(self)
-        self._data_.append(self._copy(message))
+        self._data_.append(self._copy(value))
 
-    def extend(self, messages: Iterable[Message], /) -> None:
+    def extend(self, values: Iterable[Message], /) -> None:
         tree.attach(self)
-        self._data_.extend([self._copy(message) for message in messages])
+        self._data_.extend([self._copy(value) for value in values])
 
-    def insert(self, index: SupportsIndex, message: Message, /) -> None:
+    def insert(self, index: SupportsIndex, value: Message, /) -> None:
         tree.attach(self)
-        self._data_.insert(as_index(index), self._copy(message))
+        self._data_.insert(as_index(index), self._copy(value))
 
 
 class _Map(_Container):
