@@ -31,7 +31,7 @@ def run(page, available, folder):
     return subprocess.run(
         [sys.executable, "-m", "tests.support.pages", page, *available],
         cwd=folder,
-        env=os.environ | {"PATH": path, "PYTHONPATH": imports},
+        env=os.environ | {"PATH": path, "PYTHONPATH": imports, "no_grpc_proxy": "127.0.0.1"},
         capture_output=True,
         encoding="utf-8",
         timeout=900,
