@@ -198,19 +198,3 @@ def test_builtin_files_are_not_written_again():
     name = "google/protobuf/empty.proto"
     response = answer(file_to_generate=[name], proto_file=[{"name": name}])
     assert not response.file and not response.error
-
-
-def test_the_first_format_of_generated_module_still_loads(tmp_path):
-    (tmp_path / "old_pb2.py").write_text(r"""
-from tfwire.protobuf import _generated
-
-_generated.load_v1(
-    globals(),
-    [
-        'tfwire.protobuf.empty_pb2',
-    ],
-    b"\x0a\x01o\x1a\x1bgoogle/protobuf/empty.proto\x22\x0c\x0a\x01M\x12\x07\x0a\x01a\x18\x01(\x05"
-)
-""")
-    code = "from old_pb2 import *; print(M(a=1).SerializeToString().hex())"
-    assert run_python(tmp_path, "-c", code) == "0801\n"

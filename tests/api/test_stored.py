@@ -1,0 +1,46 @@
+"""What users keep from tfwire 0.1 still loads. Never write the files in stored/ again; add more."""
+
+import importlib
+import pickle
+from pathlib import Path
+
+import pytest
+
+import tfwire
+from tests.support.google import google_class
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture
+def job_pb2(monkeypatch):
+    monkeypatch.syspath_prepend(STORED)
+    return importlib.import_module("job_pb2")
+
+
+def test_a_generated_module(job_pb2):
+    job = job_pb2.Job(level=job_pb2.HIGH, steps=[job_pb2.Job.Step(name="s")], start={"seconds": 9})
+    job.Extensions[job_pb2.retries] = 3
+    assert job.SerializeToString() == bytes.fromhex("1002 1a030a0173 2a020809 a00603")
+    assert (job.owner, job.start.ToJsonString()) == ("nobody", "1970-01-01T00:00:09Z")
+    assert job_pb2.Level.Name(1) == "LOW"
+    assert type(job.inputs["x"]) is tfwire.TensorProto
+
+
+def test_a_pickle(job_pb2):
+    values = pickle.loads((STORED / "values.pickle").read_bytes())
+    error = values.pop("error")
+    assert (type(error), str(error)) == (tfwire.DecodeError, "bad")
+    assert (error.offset, error.path) == (3, "node[0]")
+
+    node = google_class(tfwire.NodeDef)(name="a", input=["b", "c"], attr={"N": {"i": 2}})
+    unknown_field = b"\xf8\x07\x01"
+    assert values == {
+        "message": tfwire.NodeDef.FromString(node.SerializeToString() + unknown_field),
+        "nested": tfwire.OpDef.ArgDef(name="x"),
+        "strings": ["b", "c"],
+        "messages": [tfwire.NodeDef(name="n")],
+        "message_map": {"N": tfwire.AttrValue(i=2)},
+        "scalar_map": {"x": "y"},
+        "own": job_pb2.Job.Step(name="s"),
+    }
