@@ -40,10 +40,10 @@ class Stored(NamedTuple):
         """The message, which must hold a graph."""
         if not self.has_graph:
             found = "a checkpoint" if self.message is None else describe(self.message.DESCRIPTOR)
-            raise Error(
-                f"{self.path}: this is {found}, which holds no graph; "
-                "name a SavedModel, MetaGraphDef or GraphDef"
-            )
+            wanted = "a SavedModel, MetaGraphDef or GraphDef"
+            if self.prefix and os.path.isfile(meta := f"{self.prefix}.meta"):
+                wanted = f"its meta graph, {meta}"
+            raise Error(f"{self.path}: this is {found}, which holds no graph; name {wanted}")
         model: Model = self.message
         return model
 

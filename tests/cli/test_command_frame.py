@@ -90,3 +90,8 @@ def test_show_imports_nothing_heavy():
 def test_wide_characters_keep_columns_straight(capsys):
     _output.table(["name", "n"], [("\u91cd\u307f", 1), ("abc", 20)], right=["n"])
     assert capsys.readouterr().out == "name   n\n\u91cd\u307f   1\nabc   20\n"
+
+
+def test_a_misspelt_or_forgotten_command():
+    assert "did you mean 'check'?" in error("chek", EXAMPLE)
+    assert f"did you mean `tfwire show {EXAMPLE}`?" in error(EXAMPLE)

@@ -9,8 +9,10 @@ import pytest
 import tfwire
 from tests.ops.faults import FAULTS
 from tests.ops.oracle import Oracle
+from tests.support import corpus
 from tests.support.graphs import FLOAT, const, graph, neg
 from tfwire import AttrValue, NodeDef, ops
+from tfwire.graph._model import parts
 
 pytestmark = pytest.mark.tensorflow
 
@@ -60,7 +62,7 @@ def refusal(tf, graph_def, *, run=None):
             if run:
                 with tf.compat.v1.Session(graph=imported) as session:
                     session.run(f"{run}:0")
-    except (ValueError, tf.errors.OpError) as error:
+    except (TypeError, ValueError, tf.errors.OpError) as error:
         return str(error)
     return None
 
@@ -163,6 +165,14 @@ def test_tensorflow_refuses_exactly_the_graphs_with_findings(tf, case):
     has_y = any(node.name == "y" for node in graph_def.node)
     reason = refusal(tf, graph_def, run="y" if has_y else None)
     assert (reason is not None) == bool(kinds), reason
+
+
+@corpus.each("saved_model", "meta_graph", "graph")
+def test_tensorflow_refuses_exactly_the_real_models_with_findings(tf, entry):
+    model = tfwire.load(corpus.path(entry["path"]))
+    [(_, graph_def)] = parts(model)
+    reason = refusal(tf, graph_def)
+    assert (reason is not None) == bool(ops.check(model)), reason
 
 
 def test_an_unknown_attr_is_reported_although_this_release_ignores_it(tf):

@@ -23,6 +23,7 @@ from tests.support.graphs import (
     unary,
 )
 from tfwire import ops
+from tfwire.tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 
 def brief(a, b):
@@ -129,6 +130,16 @@ def test_the_numbers_in_the_names_of_table_initialisers_are_no_difference():
     assert ops.diff(model(7, 9), model(310, 312)) == []
 
 
+def test_the_order_of_the_savers_object_graph_is_no_difference():
+    def saver(*order):
+        variable = {"attributes": [{"checkpoint_key": "v/.ATTRIBUTES/VARIABLE_VALUE"}]}
+        root = {"children": [{"node_id": number} for number in order]}
+        data = TrackableObjectGraph(nodes=[root, variable, variable]).SerializeToString()
+        return graph(node("c", "Const", value={"tensor": tfwire.to_tensor(data)}))
+
+    assert ops.diff(saver(1, 2), saver(2, 1)) == []
+
+
 def test_a_change_deep_in_a_function_is_reported_once():
     (found,) = ops.diff(traced(9), traced(120, inner="Abs"))
     assert (found.name, found.function, found.detail) == (
@@ -210,6 +221,18 @@ def test_meta_graphs_are_matched_by_their_tags():
     assert brief(model("a", "b"), model("b")) == [("meta-graph", "removed", "a", "")]
     assert brief(model("a"), model("b"))[0] == ("meta-graph", "changed", "a", "tags: a -> b")
     assert ops.diff(model("a"), graph(placeholder("a"))) == []
+
+
+def test_what_a_loader_runs():
+    old = tfwire.MetaGraphDef(graph_def=frozen(), saver_def={"restore_op_name": "y"})
+    new = tfwire.MetaGraphDef(graph_def=frozen(), saver_def={"restore_op_name": "mm"})
+    old.collection_def["legacy_init_op"].node_list.value.append("b")
+    old.collection_def["train_op"].node_list.value.extend(["w:0", "x"])
+    new.collection_def["train_op"].node_list.value.extend(["x", "w"])
+    assert [(item.kind, item.detail) for item in ops.diff(old, new)] == [
+        ("meta-graph", "the saver no longer names y; it now names mm"),
+        ("meta-graph", "collection 'legacy_init_op' no longer names b"),
+    ]
 
 
 def test_assets(tmp_path):

@@ -1,17 +1,20 @@
 """`check` and `diff` of the files beside a SavedModel's graph."""
 
+import contextlib
 import re
 import shutil
 
 import pytest
 
 import tfwire
+from tests.support import bundles
 from tests.support.command import error, output, run
 from tests.support.small_models import EXAMPLE
 from tfwire import ops
 
 DATA = "variables/variables.data-00000-of-00001"
 INDEX = "variables/variables.index"
+KERNEL, BIAS = (f"layers/0/{name}/.ATTRIBUTES/VARIABLE_VALUE" for name in ("kernel", "bias"))
 POINTER = b"version https://git-lfs.github.com/spec/v1\n"
 
 
@@ -43,6 +46,49 @@ def test_damaged_variables_are_a_finding_and_never_the_same(folder, name, damage
     assert name in error("diff", EXAMPLE, folder)
 
 
+def test_variables_of_another_model(folder):
+    kept = {key: array for key, array in tfwire.checkpoint.read(folder).items() if array.ndim}
+    del kept[BIAS]
+    bundles.write(folder / "variables/variables", kept | {KERNEL: kept[KERNEL].astype("float64")})
+    lacking, retyped = ops.check(folder)
+    assert (lacking.kind, retyped.kind, lacking.tags) == ("bad-variables",) * 2 + (("serve",),)
+    assert "lacks 2 of the 5 tensors" in lacking.message and BIAS in lacking.message
+    assert f"{KERNEL!r} is float64 but is restored as float32" in retyped.message
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("stored", "refusal"),
+    [
+        ({"v": 1.0}, None),
+        ({"v": 1.0, "spare": 2.0}, None),
+        ({"w": 1.0}, "Key v not found"),
+        ({"v": 1}, "does not equal original dtype"),
+    ],
+)
+def test_tensorflow_restores_exactly_the_checkpoints_with_no_finding(tmp_path, stored, refusal):
+    import tensorflow.compat.v1 as tf
+
+    prefix = str(tmp_path / "model")
+    tf.raw_ops.SaveV2(
+        prefix=prefix,
+        tensor_names=list(stored),
+        shape_and_slices=[""] * len(stored),
+        tensors=list(stored.values()),
+    )
+    with tf.Graph().as_default(), tf.Session() as session:
+        tf.get_variable("v", initializer=0.0)
+        # A warm start reads another checkpoint, and is no part of restoring.
+        tf.raw_ops.RestoreV2(prefix="", tensor_names=["w"], shape_and_slices=[""], dtypes=["int8"])
+        saver = tf.train.Saver()
+        saver.export_meta_graph(f"{prefix}.meta")
+        with pytest.raises(Exception, match=refusal) if refusal else contextlib.nullcontext():
+            saver.restore(session, prefix)
+    assert [found.kind for found in ops.check(f"{prefix}.meta")] == ["bad-variables"] * bool(
+        refusal
+    )
+
+
 def test_missing_files_are_warnings(folder):
     model = tfwire.load(folder)
     model.meta_graphs[0].asset_file_def.add(
@@ -61,6 +107,8 @@ def test_missing_files_are_warnings(folder):
 def test_a_checkpoint_has_no_graph_to_check_or_compare(folder):
     tfwire.save(tfwire.load(folder).meta_graphs[0].graph_def, folder / "graph.pb")
     assert "this is a checkpoint, which holds no graph" in error("check", folder / "variables")
+    (meta := folder / "variables" / "variables.meta").touch()
+    assert f"name its meta graph, {meta}" in error("check", folder / "variables")
     assert "graph.pb has none" in error("diff", folder / "graph.pb", folder / "variables")
 
 

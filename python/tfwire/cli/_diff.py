@@ -43,7 +43,7 @@ def _describe(item: Difference, with_tags: bool) -> str:
     text = f"{'node' if item.kind == 'attr' else item.kind} {item.name}"
     if item.function:
         text += f" in function {item.function}"
-    if with_tags and item.tags:
+    if with_tags and item.tags and item.kind != "meta-graph":
         text += f" in meta graph {', '.join(item.tags)}"
     if item.attr:
         text += f": attr {item.attr}"

@@ -34,6 +34,18 @@ class _LazyGroup(click.Group):
         command.name = cmd_name
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _COMMANDS and not args[0].startswith("-"):
+            from tfwire.graph._model import did_you_mean
+
+            advice = did_you_mean(args[0], _COMMANDS) or "."
+            if os.path.exists(args[0]):
+                advice = f"; did you mean `tfwire show {args[0]}`?"
+            ctx.fail(f"No such command {args[0]!r}{advice}")
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(tfwire.__version__, message=f"tfwire %(version)s ({tfwire.backend} back end)")

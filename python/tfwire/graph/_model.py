@@ -17,6 +17,7 @@ __all__ = [
     "NODE_NAME",
     "ancestors",
     "attr_functions",
+    "callees",
     "colocations",
     "did_you_mean",
     "node_of",
@@ -81,6 +82,14 @@ def attr_functions(value: AttrValue) -> Iterator[str]:
                 if function.name:
                     yield function.name
                 pending += (function.attr[key] for key in sorted(function.attr))
+
+
+def callees(nodes: Iterable[NodeDef]) -> Iterator[str]:
+    """The names of the ops and functions that the nodes run."""
+    for node in nodes:
+        yield node.op
+        for value in node.attr.values():
+            yield from attr_functions(value)
 
 
 def ancestors(roots: Iterable[str], sources: Callable[[str], Iterable[str]]) -> set[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from tfwire._errors import Error
 from tfwire.graph._model import (
     ancestors,
     attr_functions,
+    callees,
     colocations,
     did_you_mean,
     node_of,
@@ -191,13 +192,6 @@ def _prune_collections(meta: MetaGraphDef, plan: _Plan) -> None:
             del meta.collection_def[key]
 
 
-def _callees(nodes: Iterable[NodeDef]) -> Iterator[str]:
-    for node in nodes:
-        yield node.op
-        for value in node.attr.values():
-            yield from attr_functions(value)
-
-
 def _prune_library(graph: GraphDef) -> None:
     library = graph.library
     if not library.function:
@@ -205,7 +199,7 @@ def _prune_library(graph: GraphDef) -> None:
     needs = defaultdict[str, set[str]](set)
     for function in library.function:
         name = function.signature.name
-        needs[name].update(_callees(function.node_def))
+        needs[name].update(callees(function.node_def))
         for key, value in function.attr.items():
             needs[name].update(attr_functions(value))
             text = value.s.decode(errors="replace")
@@ -216,7 +210,7 @@ def _prune_library(graph: GraphDef) -> None:
                 needs[f"implements {text}"].add(name)
     for gradient in library.gradient:
         needs[gradient.function_name].add(gradient.gradient_func)
-    roots = [*_callees(graph.node), *(item.gradient_func for item in library.registered_gradients)]
+    roots = [*callees(graph.node), *(item.gradient_func for item in library.registered_gradients)]
     used = ancestors(roots, needs.__getitem__)
     _retain(library.function, lambda function: function.signature.name in used)
     _retain(library.gradient, lambda gradient: gradient.function_name in used)

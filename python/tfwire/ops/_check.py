@@ -10,7 +10,6 @@ from tfwire.graph._model import parts
 from tfwire.graph._references import holders, references
 from tfwire.ops._bodies import Body, FunctionBody, Runtime, Unresolved
 from tfwire.ops._flags import check_flags, graphs_for
-from tfwire.ops._folder import check_variables, warn_of_missing_files
 from tfwire.ops._registry import by_name, producer_ops
 from tfwire.ops._release import GRAPH_VERSION
 from tfwire.ops._results import Finding
@@ -44,11 +43,12 @@ def check(
         return _check_graphs(model, ops, flags, graph_version)
 
     from tfwire._stored import open_stored
+    from tfwire.ops._folder import check_variables, warn_of_missing_files
 
     stored = open_stored(model, allow_unknown_field=allow_unknown_field)
     findings = _check_graphs(stored.model(), ops, flags, graph_version)
     if stored.prefix:
-        findings += check_variables(stored.prefix)
+        findings += check_variables(stored.model(), stored.prefix)
     if stored.folder:
         warn_of_missing_files(stored.model(), stored.folder, has_checkpoint=bool(stored.prefix))
     return findings

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from tfwire._errors import Error
 from tfwire._shapes import describe_shape
 from tfwire.graph._model import parts
 from tfwire.graph._read import signature_shape
-from tfwire.graph._references import references
+from tfwire.graph._references import holders, references
 from tfwire.ops._attrs import same_tensor
 from tfwire.ops._diff._graphs import GraphComparison
 from tfwire.ops._diff._matching import align, one_sided
@@ -90,7 +91,28 @@ def _compare_models(a: Model, b: Model) -> Iterator[Difference]:
             yield Difference("meta-graph", one_sided(old), key)
             continue
         found = [*_compare_signatures(old[0], new[0]), *GraphComparison(Side(*old), Side(*new))]
+        if old[0] is not None and new[0] is not None:
+            found += (Difference("meta-graph", "changed", key, d) for d in _moves(old[0], new[0]))
         yield from (difference._replace(tags=_tags(old[0])) for difference in found)
+
+
+def _moves(a: MetaGraphDef, b: MetaGraphDef) -> Iterator[str]:
+    """How the nodes differ that the saver, the assets and the collections name."""
+    from tfwire._files._folders import listing
+
+    for label, old, new in align(_named_nodes(a), _named_nodes(b)):
+        old, new = old or set(), new or set()
+        changes = ("no longer", old - new), ("now", new - old)
+        if said := [f"{when} names {listing(sorted(names))}" for when, names in changes if names]:
+            yield f"{label} {'; it '.join(said)}"
+
+
+def _named_nodes(meta: MetaGraphDef) -> dict[str, set[str]]:
+    named = defaultdict[str, set[str]](set)
+    for holder in holders(meta):
+        if holder.kind not in ("signature", "object") and holder.message is not None:
+            named[holder.label].update(r.removesuffix(":0") for r in references(holder.message))
+    return named
 
 
 def _compare_signatures(a: MetaGraphDef | None, b: MetaGraphDef | None) -> Iterator[Difference]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from tfwire import _dtypes
-from tfwire.graph._model import attr_functions
+from tfwire.graph._model import callees
 from tfwire.ops._defaults import Defaults
 from tfwire.ops._registry import producer_ops
 
@@ -50,13 +50,18 @@ def meaningful(attrs: Mapping[str, AttrValue]) -> dict[str, AttrValue]:
 
 
 def masked(name: str, value: AttrValue) -> bytes | None:
-    """The value of an attr that holds a generated id, without the id; None for other attrs."""
+    """An attr that varies from save to save, without what varies; None for other attrs."""
     if name in _GENERATED and value.HasField("s"):
         return _GENERATED[name].sub(b"", value.s)
     if name != "value":
         return None
     strings = value.tensor.string_val
-    return b"_temp/part" if len(strings) == 1 and _SAVER_FOLDER.fullmatch(strings[0]) else None
+    if len(strings) != 1:
+        return None
+    # The saver holds the object graph as a constant, and Keras fills that in no fixed order.
+    if strings[0].startswith(b"\n") and b"/.ATTRIBUTES/VARIABLE_VALUE" in strings[0]:
+        return b"object graph"
+    return b"_temp/part" if _SAVER_FOLDER.fullmatch(strings[0]) else None
 
 
 class Scope:
@@ -129,11 +134,7 @@ class Side:
     def callees(self, name: str) -> list[str]:
         """The library functions that a function names."""
         if name not in self._callees:
-            found = []
-            for node in self.functions[name].node_def:
-                found.append(node.op)
-                for value in node.attr.values():
-                    found += attr_functions(value)
+            found = callees(self.functions[name].node_def)
             self._callees[name] = [callee for callee in found if callee in self.functions]
         return self._callees[name]
 

@@ -96,15 +96,12 @@ def _gaps(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
     """The absolute differences at the places where two flat arrays of numbers differ."""
     import numpy as np
 
-    gaps: NDArray[Any]
     if x.dtype == y.dtype and x.dtype.kind in "iu":
         # Exact, where float64 would lose the low bits of 64-bit integers.
         x, y = x[x != y], y[x != y]
-        gaps = np.maximum(x, y).astype(np.uint64) - np.minimum(x, y).astype(np.uint64)
-        return gaps
+        return np.array(np.maximum(x, y).astype(np.uint64) - np.minimum(x, y).astype(np.uint64))
     wide = np.complex128 if "c" in (x.dtype.kind, y.dtype.kind) else np.float64
     with np.errstate(all="ignore"):
         x, y = x.astype(wide), y.astype(wide)
         differ = (x != y) & ~(np.isnan(x) & np.isnan(y))
-        gaps = np.abs(x[differ] - y[differ])
-    return gaps
+        return np.array(np.abs(x[differ] - y[differ]))
