@@ -26,6 +26,7 @@ pub struct Member {
     pub field: &'static Field,
     // Copies from the field, which save a load on the hot paths.
     pub index: usize,
+    pub tag: u32,
     pub kind: Kind,
     is_extension: bool,
     pub role: Role,
@@ -48,6 +49,7 @@ impl Member {
         Ok(Self {
             field,
             index,
+            tag: field.tag,
             kind: field.kind,
             is_extension,
             role,
@@ -84,6 +86,8 @@ pub struct Model {
     pub table: &'static MessageType,
     /// In the order of the table's fields.
     pub members: &'static [Member],
+    /// The members whose tags take one byte, by number.
+    short: [Option<&'static Member>; 16],
     names: OnceCell<Names>,
     extensions: RefCell<Extensions>,
 }
@@ -117,6 +121,11 @@ impl Model {
         Self {
             table,
             members,
+            short: std::array::from_fn(|number| {
+                table
+                    .field(number as u32)
+                    .map(|field| &members[field.index])
+            }),
             names: OnceCell::new(),
             extensions: RefCell::default(),
         }
@@ -128,6 +137,16 @@ impl Model {
             false => &self.members[field.index],
             true => self.extensions.borrow().by_number[&field.number],
         }
+    }
+
+    /// The ordinary field that is written with this tag.
+    #[inline(always)]
+    pub fn by_tag(&self, tag: u32) -> Option<&'static Member> {
+        let member = match self.short.get(tag as usize >> 3) {
+            Some(&member) => member,
+            None => Some(&self.members[self.table.field(tag >> 3)?.index]),
+        };
+        member.filter(|member| member.tag == tag)
     }
 
     pub fn add_extension(&self, member: &'static Member) {

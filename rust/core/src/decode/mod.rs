@@ -15,7 +15,7 @@ mod steps;
 mod validate;
 
 pub use error::{Cause, DecodeError};
-pub use expand::{Piece, expand, split_entry};
+pub use expand::{Cursor, each_field, split_entry};
 pub use message_set::{ITEM_TAG, Item, read_item};
 pub use runs::{Run, Runs, Values, runs};
 pub(crate) use steps::Steps;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::decode::{expand, split_entry};
+use crate::decode::{each_field, split_entry};
 use crate::schema::{Field, Kind, MessageType};
 use crate::wire::{Reader, Value};
 
@@ -23,8 +23,8 @@ pub fn compare_keys(kind: Kind, a: Value<'_>, b: Value<'_>) -> Ordering {
 /// Sorts every map in `out`, a copy of the plain message `plain`. No length changes.
 pub fn sort_maps(of: &MessageType, plain: &[u8], out: &mut [u8]) {
     if of.reaches_map {
-        expand(of, plain, 0..plain.len(), |field, piece| {
-            sort_maps_in_field(field, &plain[piece.span.clone()], &mut out[piece.span]);
+        each_field(of, plain, |field, span| {
+            sort_maps_in_field(field, &plain[span.clone()], &mut out[span]);
         });
     }
 }

@@ -10,6 +10,7 @@ mod write;
 pub use prost::encoding::{MAX_TAG as MAX_FIELD_NUMBER, WireType};
 pub use reader::{Malformed, Reader, Value, records};
 pub(crate) use simd::is_ascii_within;
+pub use simd::prefetch;
 pub use write::{put_bytes, put_tag, put_varint, varint_len};
 
 /// The longest payload of a length-delimited record.

@@ -84,6 +84,17 @@ fn ascii_prefix_portable(block: &[u8; 32]) -> usize {
     if low < 16 { low } else { low + high }
 }
 
+/// Hints that the memory at `address` will soon be used. It need not exist.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch never faults.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address.addr()));
+    }
+    let _ = address;
+}
+
 /// Runs `kernel`, compiled for AVX2 and BMI2 if this processor has them. The kernel must be an
 /// `#[inline(always)]` closure, so that its loops are vectorised for the chosen instruction set.
 #[inline(always)]

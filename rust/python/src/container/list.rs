@@ -3,6 +3,7 @@
 use std::cell::{Ref, RefCell, RefMut};
 
 use smallvec::SmallVec;
+use tfwire_core::decode::Cursor;
 use tfwire_core::wire::{Reader, Value, packed};
 
 use crate::convert;
@@ -61,28 +62,28 @@ impl List {
     }
 
     /// The list whose plain records are `input[span]`.
-    #[inline]
+    #[inline(always)]
     pub fn expand(member: &'static Member, input: Bytes, span: Span) -> Res<Self> {
-        let mut reader = Reader::within(&input, span.range());
-        let mut values = std::iter::from_fn(|| {
-            let value = (!reader.is_empty()).then(|| reader.record().expect("a plain span").1)?;
-            Some((
-                value,
-                Span::from(reader.pos() - value.bytes().len()..reader.pos()),
-            ))
-        });
-        let items = if member.field.packed {
-            Items::Packed(values.next().expect("a lazy field has a record").1)
-        } else if member.kind.is_number() {
-            Items::Numbers(values.map(|(value, _)| value.number()).collect())
-        } else {
-            let mut words = Words::new();
-            values.for_each(|(_, span)| {
-                words.push(Word::lazy(span).expect("a payload is under 2 GiB"))
-            });
-            Items::Words(words)
-        };
-        Self::holding(member, Some(input), items)
+        let mut cursor = Cursor::within(&input, span.range());
+        if member.kind.is_number() {
+            let items = if member.field.packed {
+                cursor.tag();
+                Items::Packed(cursor.span().into())
+            } else {
+                let next = || (!cursor.is_empty()).then(|| cursor.record().number());
+                Items::Numbers(std::iter::from_fn(next).collect())
+            };
+            return Self::holding(member, Some(input), items);
+        }
+        let list = Self::holding(member, None, Items::Words(Words::new()))?;
+        let mut words = list.words();
+        while !cursor.is_empty() {
+            cursor.tag();
+            words.push(Word::lazy(cursor.span().into()).expect("a payload is under 2 GiB"));
+        }
+        drop(words);
+        list.content.borrow_mut().input = Some(input);
+        Ok(list)
     }
 
     #[inline(always)]
@@ -253,16 +254,16 @@ impl List {
     fn make(&self, input: &Bytes, span: Span) -> Res<Word> {
         Ok(match self.member.class.get() {
             Some(class) => Word::child(self, &Node::from_plain(class, input, span)?),
-            None => Word::scalar(convert::from_wire(
+            None => Word::scalar(convert::from_payload(
                 self.member.kind,
-                Value::Bytes(&input[span.range()]),
+                &input[span.range()],
             )?),
         })
     }
 
     /// Whether the item at `at` is still a span.
     pub fn is_lazy(&self, at: usize) -> bool {
-        matches!(&self.content().items, Items::Words(words) if words[at].get().is_err())
+        matches!(&self.content().items, Items::Words(words) if words[at].span().is_some())
     }
 
     /// The item at `at`, or nothing past the end.
@@ -290,8 +291,11 @@ impl List {
                 },
                 _,
             ) => {
+                if let Some(ahead) = words.get(at + 2).and_then(Word::span) {
+                    ahead.prefetch(input);
+                }
                 let word = &mut words[at];
-                if let Err(span) = word.get() {
+                if let Some(span) = word.span() {
                     *word = self.make(input, span)?;
                 }
                 return Ok(word.get().ok());

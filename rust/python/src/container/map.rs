@@ -5,9 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 
 use hashbrown::HashTable;
 use smallvec::SmallVec;
-use tfwire_core::decode::split_entry;
+use tfwire_core::decode::Cursor;
 use tfwire_core::schema::Kind;
-use tfwire_core::wire::Reader;
 
 use crate::convert;
 use crate::ffi::{Bytes, Instance, Kinds, Node, Obj, Payload, Res, Span, View, Word};
@@ -100,20 +99,20 @@ impl Map {
         let (key_member, value_member) = member.entry();
         let map = Self::stub(member)?;
         let mut content = map.content.borrow_mut();
-        let mut reader = Reader::within(&input, span.range());
-        while !reader.is_empty() {
-            let (key, value) = split_entry(reader.record().expect("a plain span").1.bytes());
+        let mut cursor = Cursor::within(&input, span.range());
+        while !cursor.is_empty() {
+            // An entry is its key's record and then its value's, so its own length adds nothing.
+            cursor.tag();
+            cursor.varint();
+            let key = convert::from_wire(key_member.kind, cursor.record())?;
+            let tag = cursor.tag();
             let value = match value_member.kind {
                 Kind::Message => {
-                    Word::lazy((reader.pos() - value.bytes().len()..reader.pos()).into())
-                        .expect("a payload is under 2 GiB")
+                    Word::lazy(cursor.span().into()).expect("a payload is under 2 GiB")
                 }
-                kind => Word::scalar(convert::from_wire(kind, value)?),
+                kind => Word::scalar(convert::read(kind, tag, &mut cursor)?),
             };
-            content.entries.push(Entry {
-                key: convert::from_wire(key_member.kind, key)?,
-                value,
-            });
+            content.entries.push(Entry { key, value });
         }
         content.input = Some(input);
         content.version = 1;
@@ -152,6 +151,22 @@ impl Map {
     /// The position of a key, which is an object as the key field stores it.
     #[inline(always)]
     pub fn find(&self, key: &Obj) -> Option<usize> {
+        // Keys from iteration, and most from the string cache, are the very same objects.
+        let is_same = |entry: &Entry| entry.key.is(key);
+        match &self.content().entries[..] {
+            [] => return None,
+            few if few.len() <= MOST_UNINDEXED => {
+                if let Some(at) = few.iter().position(is_same) {
+                    return Some(at);
+                }
+            }
+            _ => {}
+        }
+        self.find_equal(key)
+    }
+
+    #[inline(never)]
+    fn find_equal(&self, key: &Obj) -> Option<usize> {
         let kind = self.member.entry().0.kind;
         let wanted = convert::to_wire(kind, key);
         let matches =

@@ -6,4 +6,4 @@ mod stored;
 
 pub use accept::{number, scalar};
 pub use arrays::{from_array, to_buffer};
-pub use stored::{from_bits, from_wire, is_zero, to_wire, zero};
+pub use stored::{from_bits, from_payload, from_wire, is_zero, read, to_wire, zero};

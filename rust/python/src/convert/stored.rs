@@ -1,5 +1,6 @@
 //! The objects that a message stores for its scalars.
 
+use tfwire_core::decode::Cursor;
 use tfwire_core::schema::Kind;
 use tfwire_core::wire::{self, Value};
 
@@ -38,21 +39,37 @@ pub fn from_bits(kind: Kind, bits: u64) -> Res<Obj> {
     }
 }
 
-/// The object for a value in normal form. A string that is not UTF-8 is `bytes`, as in upb.
+/// The object for a payload. A string that is not UTF-8 is `bytes`, as in upb.
 #[inline(always)]
-pub fn from_wire(kind: Kind, value: Value<'_>) -> Res<Obj> {
-    let Value::Bytes(bytes) = value else {
-        return from_bits(kind, value.number());
-    };
-    if kind == Kind::String {
-        if let Some(text) = Obj::short_ascii(bytes)? {
-            return Ok(text);
-        }
-        if let Some(text) = wire::utf8(bytes) {
-            return Obj::str(text);
+pub fn from_payload(kind: Kind, payload: &[u8]) -> Res<Obj> {
+    #[inline(never)]
+    fn uncached(kind: Kind, payload: &[u8]) -> Res<Obj> {
+        match (kind == Kind::String).then(|| wire::utf8(payload)) {
+            Some(Some(text)) => Obj::str(text),
+            _ => Bytes::new(payload).map(Obj::from),
         }
     }
-    Bytes::new(bytes).map(Obj::from)
+    if kind == Kind::String
+        && let Some(text) = Obj::short_ascii(payload)?
+    {
+        return Ok(text);
+    }
+    uncached(kind, payload)
+}
+
+/// The object for a value in normal form.
+#[inline(always)]
+pub fn from_wire(kind: Kind, value: Value<'_>) -> Res<Obj> {
+    match value {
+        Value::Bytes(payload) => from_payload(kind, payload),
+        _ => from_bits(kind, value.number()),
+    }
+}
+
+/// The object for the plain value that follows `tag`.
+#[inline(always)]
+pub fn read(kind: Kind, tag: u32, cursor: &mut Cursor<'_>) -> Res<Obj> {
+    from_wire(kind, cursor.value(tag))
 }
 
 pub fn zero(kind: Kind) -> Res<Obj> {

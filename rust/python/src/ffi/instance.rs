@@ -7,31 +7,19 @@ use std::ptr;
 use pyo3::ffi::*;
 
 use super::object::OnGil;
+use super::slab;
 use super::word::{self, Head, Linked};
 use super::{Node, Obj, Raised, Res, TypeSpec, View};
 
-/// How many freed objects of each kind wait to be used again.
-const MOST_SPARE: usize = 16;
-
 /// The Python types, one or two, whose objects hold a `T`.
-pub struct Kinds<T>(OnGil<Registry>, PhantomData<fn(T)>);
-
-struct Registry {
-    types: [Cell<*mut PyTypeObject>; 2],
-    /// Freed objects, chained through `Head::parent`.
-    spare: Cell<*mut Head>,
-    spare_count: Cell<usize>,
-}
+pub struct Kinds<T>(OnGil<[Cell<*mut PyTypeObject>; 2]>, PhantomData<fn(T)>);
 
 impl<T> Kinds<T> {
     pub const fn new() -> Self {
-        let types = [const { Cell::new(ptr::null_mut()) }; 2];
-        let registry = Registry {
-            types,
-            spare: Cell::new(ptr::null_mut()),
-            spare_count: Cell::new(0),
-        };
-        Self(OnGil(registry), PhantomData)
+        Self(
+            OnGil([const { Cell::new(ptr::null_mut()) }; 2]),
+            PhantomData,
+        )
     }
 }
 
@@ -52,7 +40,7 @@ pub struct Instance<T>(Obj, PhantomData<T>);
 impl<T: Payload> Instance<T> {
     /// Makes the Python type of variant 0 or 1, once.
     pub fn define(variant: usize, spec: TypeSpec) -> Res<Obj> {
-        let known = &T::kinds().0.0.types[variant];
+        let known = &T::kinds().0.0[variant];
         if known.get().is_null() {
             let made = spec
                 .sealed()
@@ -65,18 +53,11 @@ impl<T: Payload> Instance<T> {
 
     #[inline(always)]
     pub fn new(variant: usize, value: T) -> Res<Self> {
-        let registry = &T::kinds().0.0;
-        let of = registry.types[variant].get();
+        let of = T::kinds().0.0[variant].get();
         assert!(!of.is_null(), "the type is defined before it is used");
-        // SAFETY: the memory, new or spare, fits a `Layout<T>`, and all of it is initialised.
+        let memory = allocate(size_of::<Layout<T>>())?.cast::<Layout<T>>();
+        // SAFETY: the memory fits a `Layout<T>`, and all of it is initialised.
         unsafe {
-            let mut memory = registry.spare.get().cast::<Layout<T>>();
-            if memory.is_null() {
-                memory = allocate(size_of::<Layout<T>>())?.cast();
-            } else {
-                registry.spare.set((*memory).head.parent.get().cast());
-                registry.spare_count.set(registry.spare_count.get() - 1);
-            }
             (&raw mut (*memory).value).write(value);
             Ok(Self(initialise(memory.cast(), of), PhantomData))
         }
@@ -92,15 +73,13 @@ impl<T: Payload> Instance<T> {
 
 #[inline(always)]
 pub(super) fn allocate(size: usize) -> Res<*mut Head> {
-    // SAFETY: the GIL is held.
-    unsafe {
-        let memory = PyObject_Malloc(size);
-        if memory.is_null() {
-            PyErr_NoMemory();
-            return Err(Raised::by_python());
-        }
-        Ok(memory.cast())
+    let memory = slab::allocate(size);
+    if memory.is_null() {
+        // SAFETY: the GIL is held.
+        unsafe { PyErr_NoMemory() };
+        return Err(Raised::by_python());
     }
+    Ok(memory.cast())
 }
 
 /// Makes memory into an object with no parent.
@@ -127,20 +106,10 @@ pub(super) unsafe fn initialise(memory: *mut Head, of: *mut PyTypeObject) -> Obj
 }
 
 unsafe extern "C" fn dealloc<T: Payload>(object: *mut PyObject) {
-    let registry = &T::kinds().0.0;
     // SAFETY: only `Instance::new` makes objects of these types, and this is the last reference.
     unsafe {
-        let layout = object.cast::<Layout<T>>();
-        ptr::drop_in_place(&raw mut (*layout).value);
-        if registry.spare_count.get() < MOST_SPARE {
-            (*layout)
-                .head
-                .parent
-                .set(registry.spare.replace(layout.cast()).cast());
-            registry.spare_count.set(registry.spare_count.get() + 1);
-        } else {
-            PyObject_Free(object.cast());
-        }
+        ptr::drop_in_place(&raw mut (*object.cast::<Layout<T>>()).value);
+        slab::free(object.cast(), size_of::<Layout<T>>());
     }
 }
 
@@ -150,7 +119,6 @@ impl<T: Payload> View for Instance<T> {
         let ours = T::kinds()
             .0
             .0
-            .types
             .iter()
             .any(|of| of.get() == object.type_ptr());
         // SAFETY: the type is checked, and `Instance` is a transparent `Obj`.

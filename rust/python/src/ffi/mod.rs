@@ -17,6 +17,7 @@ mod instance;
 mod node;
 mod number;
 mod object;
+mod slab;
 mod slots;
 mod string;
 mod word;

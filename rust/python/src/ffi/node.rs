@@ -8,6 +8,7 @@ use pyo3::ffi::*;
 
 use super::instance::{allocate, initialise};
 use super::object::OnGil;
+use super::slab;
 use super::word::{self, Head, Linked};
 use super::{Bytes, Class, Held, Obj, Res, Span, View, Word};
 use crate::model::Member;
@@ -256,6 +257,25 @@ impl Node {
         }
     }
 
+    /// `put`, for a field that holds nothing, of a class that the caller has at hand.
+    #[inline(always)]
+    pub fn put_first(&self, class: &'static Class, member: &'static Member, word: Word) {
+        let index = member.index;
+        if index >= 32 || self.0.type_ptr() != class.type_ptr() {
+            return self.put_slowly(member, word);
+        }
+        let template = class.template()[index];
+        assert!(word.is_scalar() || template == 0);
+        // SAFETY: the class is this message's, and has the slot. Whatever that held is leaked.
+        unsafe { *self.0.as_ptr().byte_add(slot_offset(index)).cast() = word.into_bits() };
+        self.header().occupied.update(|bits| bits | 1 << index);
+    }
+
+    #[inline(never)]
+    fn put_slowly(&self, member: &'static Member, word: Word) {
+        self.put(member, word);
+    }
+
     #[inline]
     pub fn remove(&self, member: &'static Member) {
         let Some(index) = member.slot() else {
@@ -373,7 +393,7 @@ pub(super) unsafe extern "C" fn dealloc(mut object: *mut PyObject) {
             } else {
                 Py_XDECREF(backing);
             }
-            PyObject_Free(object.cast());
+            slab::free(object.cast(), (*Py_TYPE(object)).tp_basicsize as usize);
             object = DEFERRED.0.get();
             if depth > 0 || object.is_null() {
                 break;

@@ -8,18 +8,22 @@ use pyo3::ffi::*;
 use super::object::OnGil;
 use super::{Obj, Raised, Res};
 
-/// Op names, attr keys and the inputs that name a recent node all repeat within a few thousand
-/// strings. A slot is simply overwritten on a miss, so no input can make the cache slow or large.
-const CACHE_BITS: u32 = 12;
-const LONGEST_CACHED: usize = 128;
+/// Op names and attr keys repeat throughout a model, and most long strings name a recent node. The
+/// two have a cache each, so that the stream of new names does not push the short ones out. Both
+/// are small enough that a string which is replaced is still in the processor's cache. A slot is
+/// simply overwritten on a miss, so no input can make a cache slow or large.
+const CACHE_BITS: u32 = 9;
+const LONGEST_SHORT: usize = 16;
+const LONGEST_CACHED: usize = 256;
 
-static CACHE: OnGil<[Cell<Option<Cached>>; 1 << CACHE_BITS]> =
-    OnGil([const { Cell::new(None) }; 1 << CACHE_BITS]);
+type Cache = OnGil<[Cell<Option<Cached>>; 1 << CACHE_BITS]>;
+static SHORT: Cache = OnGil([const { Cell::new(None) }; 1 << CACHE_BITS]);
+static LONG: Cache = OnGil([const { Cell::new(None) }; 1 << CACHE_BITS]);
 
-/// An ASCII string. Up to 16 bytes, its ends and length identify it.
+/// An ASCII string. A short one is identified by its sample and length.
 #[derive(Clone, Copy)]
 struct Cached {
-    ends: [u64; 2],
+    sample: [u64; 2],
     len: usize,
     object: ptr::NonNull<PyObject>,
 }
@@ -44,20 +48,19 @@ fn ends(text: &[u8]) -> [u64; 2] {
     }
 }
 
-/// A hash of all of `text`, and the union of all its bytes' bits.
+/// Two words that tell most strings apart: `ends`, with some of a long string's middle mixed in.
 #[inline(always)]
-fn digest(text: &[u8], ends: [u64; 2]) -> (usize, u64) {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let (mut hash, mut bits) = (ends[0] ^ text.len() as u64, ends[0] | ends[1]);
-    if text.len() > 16 {
-        for word in text[8..].as_chunks().0 {
-            let word = u64::from_le_bytes(*word);
-            hash = hash.rotate_left(23).wrapping_add(word);
-            bits |= word;
+fn sample(text: &[u8]) -> [u64; 2] {
+    let [mut first, last] = ends(text);
+    if text.len() > LONGEST_SHORT {
+        for at in [text.len() / 3, text.len() / 2, text.len() - 16] {
+            let word = text[at..].first_chunk().expect("eight bytes follow");
+            first = first
+                .rotate_left(23)
+                .wrapping_add(u64::from_le_bytes(*word));
         }
     }
-    let hash = (hash.wrapping_mul(ODD).rotate_left(31) ^ ends[1]).wrapping_mul(ODD);
-    ((hash >> (64 - CACHE_BITS)) as usize, bits)
+    [first, last]
 }
 
 impl Obj {
@@ -89,37 +92,47 @@ impl Obj {
     /// A string for `text`, if it is short and ASCII.
     #[inline(always)]
     pub fn short_ascii(text: &[u8]) -> Res<Option<Self>> {
-        if text.len() > LONGEST_CACHED {
-            return Ok(None);
-        }
-        let (ends, len) = (ends(text), text.len());
-        let (at, bits) = digest(text, ends);
-        let slot = &CACHE.0[at];
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let (sample, len) = (sample(text), text.len());
+        let hash = ((sample[0] ^ len as u64).wrapping_mul(ODD).rotate_left(31) ^ sample[1])
+            .wrapping_mul(ODD);
+        let cache = if len <= LONGEST_SHORT { &SHORT } else { &LONG };
+        let slot = &cache.0[(hash >> (64 - CACHE_BITS)) as usize];
         if let Some(cached) = slot.get()
-            && (cached.ends, cached.len) == (ends, len)
+            && (cached.sample, cached.len) == (sample, len)
         {
             // SAFETY: the cache owns a reference to it.
             let object = unsafe { Self::borrowed(cached.object.as_ptr()) };
-            if len <= 16 || object.ascii() == Some(text) {
+            if len <= LONGEST_SHORT || object.ascii() == Some(text) {
                 return Ok(Some(object));
             }
         }
-        if bits & 0x8080_8080_8080_8080 != 0 {
+        Self::cache_ascii(text, sample, slot)
+    }
+
+    #[inline(never)]
+    fn cache_ascii(
+        text: &[u8],
+        sample: [u64; 2],
+        slot: &Cell<Option<Cached>>,
+    ) -> Res<Option<Self>> {
+        let len = text.len();
+        if len > LONGEST_CACHED || !text.is_ascii() {
             return Ok(None);
         }
         // SAFETY: the new string has room for `len` ASCII bytes, and the cache owned the old one.
         unsafe {
-            let object = Self::owned(PyUnicode_New(len as isize, 0x7f))?;
-            ptr::copy_nonoverlapping(text.as_ptr(), PyUnicode_DATA(object.as_ptr()).cast(), len);
-            let kept = ptr::NonNull::new_unchecked(object.clone().into_ptr());
+            let made = Self::owned(PyUnicode_New(len as isize, 0x7f))?;
+            ptr::copy_nonoverlapping(text.as_ptr(), PyUnicode_DATA(made.as_ptr()).cast(), len);
+            let object = ptr::NonNull::new_unchecked(made.clone().into_ptr());
             if let Some(old) = slot.replace(Some(Cached {
-                ends,
+                sample,
                 len,
-                object: kept,
+                object,
             })) {
                 Py_DECREF(old.object.as_ptr());
             }
-            Ok(Some(object))
+            Ok(Some(made))
         }
     }
 

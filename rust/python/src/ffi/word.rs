@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::ptr;
 
 use pyo3::ffi::PyObject;
+use tfwire_core::wire::prefetch;
 
 use super::Obj;
 
@@ -29,6 +30,14 @@ impl Span {
     #[inline(always)]
     pub fn len(self) -> usize {
         self.len as usize
+    }
+
+    /// Hints that its first bytes will soon be read.
+    #[inline(always)]
+    pub fn prefetch(self, input: &[u8]) {
+        for line in 0..4 {
+            prefetch(input.as_ptr().wrapping_add(self.start as usize + 64 * line));
+        }
     }
 }
 
@@ -131,14 +140,20 @@ impl Word {
         self.0 & (LAZY | CHILD) == 0
     }
 
+    /// The span, if it is lazy.
+    #[inline(always)]
+    pub fn span(&self) -> Option<Span> {
+        (self.0 & LAZY != 0).then_some(Span {
+            start: (self.0 >> 32) as u32,
+            len: self.0 as u32 >> 1,
+        })
+    }
+
     /// The object, or else the span.
     #[inline(always)]
     pub fn get(&self) -> Result<Obj, Span> {
-        if self.0 & LAZY != 0 {
-            return Err(Span {
-                start: (self.0 >> 32) as u32,
-                len: self.0 as u32 >> 1,
-            });
+        if let Some(span) = self.span() {
+            return Err(span);
         }
         // SAFETY: the word owns a reference.
         Ok(unsafe { Obj::borrowed(self.pointer()) })

@@ -1,7 +1,6 @@
 //! Expanding, reading and changing one message. Nothing here runs Python code.
 
-use tfwire_core::decode::expand;
-use tfwire_core::wire::Reader;
+use tfwire_core::decode::Cursor;
 
 use crate::container::{Items, List, Map};
 use crate::convert;
@@ -10,45 +9,43 @@ use crate::model::{Member, Role};
 
 impl Node {
     /// The message for a plain span.
-    #[inline(always)]
+    #[inline(never)]
     pub fn from_plain(class: &'static Class, input: &Bytes, span: Span) -> Res<Self> {
         let node = Self::new(class)?;
-        node.adopt(input, span)?;
+        node.expand(class, input, span)?;
         Ok(node)
     }
 
     /// Makes a blank message stand for a plain span. If it has a parent, that is dirty already.
-    #[inline]
+    #[inline(never)]
     pub fn adopt(&self, input: &Bytes, span: Span) -> Res {
         self.state().set(State::Clean);
+        self.expand(self.class(), input, span)
+    }
+
+    #[inline(always)]
+    fn expand(&self, class: &'static Class, input: &Bytes, span: Span) -> Res {
         self.span().set(span);
         if span.len() == 0 {
             return Ok(());
         }
         self.set_input(Some(input.clone()));
-        let class = self.class();
-        let mut outcome = Ok(());
-        let unknown = expand(
-            class.table,
-            input,
-            span.range(),
-            #[inline(always)]
-            |field, piece| {
-                let member = &class.members[field.index];
-                let word = match member.role {
-                    Role::Eager => convert::from_wire(member.kind, piece.value).map(Word::scalar),
-                    _ => self.lazy(member, piece.span.into()),
-                };
-                match word {
-                    Ok(word) => self.put(member, word),
-                    Err(error) => outcome = Err(error),
-                }
-            },
-        );
-        if unknown < span.range().end {
-            self.keep_unknown(&input[unknown..span.range().end]);
+        let mut cursor = Cursor::within(input, span.range());
+        while !cursor.is_empty() {
+            let (start, tag) = (cursor.pos(), cursor.tag());
+            let Some(member) = class.by_tag(tag) else {
+                self.keep_unknown(&input[start..span.range().end]);
+                break;
+            };
+            let word = if member.role == Role::Eager {
+                Word::scalar(convert::read(member.kind, tag, &mut cursor)?)
+            } else {
+                cursor.skip_run(tag);
+                self.lazy(member, (start..cursor.pos()).into())?
+            };
+            self.put_first(class, member, word);
         }
-        outcome
+        Ok(())
     }
 
     #[inline(always)]
@@ -68,15 +65,13 @@ impl Node {
             Role::List => Word::child(self, &List::expand(member, input, span)?),
             Role::Map => Word::child(self, &Map::expand(member, input, span)?),
             role => {
-                let (_, value) = Reader::within(&input, span.range())
-                    .record()
-                    .expect("a plain span");
+                let mut cursor = Cursor::within(&input, span.range());
+                let tag = cursor.tag();
                 if role == Role::Message {
-                    let end = span.range().end;
-                    let payload = (end - value.bytes().len()..end).into();
-                    Word::child(self, &Self::from_plain(member.child(), &input, payload)?)
+                    let child = Self::from_plain(member.child(), &input, cursor.span().into())?;
+                    Word::child(self, &child)
                 } else {
-                    Word::scalar(convert::from_wire(member.kind, value)?)
+                    Word::scalar(convert::read(member.kind, tag, &mut cursor)?)
                 }
             }
         })

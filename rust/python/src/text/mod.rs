@@ -27,7 +27,11 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 /// Runs `work` on an input of `size` bytes, letting other threads run if it will take long.
 pub fn transcode<R: Send>(py: Python<'_>, size: usize, work: impl FnOnce() -> R + Send) -> R {
-    if size < 256 << 10 { work() } else { py.detach(work) }
+    if size < 256 << 10 {
+        work()
+    } else {
+        py.detach(work)
+    }
 }
 
 #[pyfunction]
@@ -56,7 +60,9 @@ fn to_wire<'py>(
         max_depth,
     };
     let mut resolver = Resolver::new(resolve);
-    let parsed = transcode(py, text.len(), || text::parse(of, text, &present, options, &mut resolver));
+    let parsed = transcode(py, text.len(), || {
+        text::parse(of, text, &present, options, &mut resolver)
+    });
     resolver.finish()?;
     match parsed {
         Ok(data) => Ok(PyBytes::new(py, &data)),
@@ -103,7 +109,11 @@ fn to_text<'py>(
 
 #[pyfunction]
 fn to_repr<'py>(message: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
-    let options = PrintOptions { as_utf8: true, like_upb: true, ..PrintOptions::default() };
+    let options = PrintOptions {
+        as_utf8: true,
+        like_upb: true,
+        ..PrintOptions::default()
+    };
     print(message, options, None)
 }
 
@@ -116,7 +126,12 @@ fn print<'py>(
     let data = serialize(message)?;
     let data = data.as_bytes();
     let text = transcode(py, data.len(), || {
-        text::print(of, data, options, resolver.map(|types| types as &mut dyn Types))
+        text::print(
+            of,
+            data,
+            options,
+            resolver.map(|types| types as &mut dyn Types),
+        )
     });
     PyString::from_bytes(py, &text.map_err(|_| PyMemoryError::new_err(()))?)
 }

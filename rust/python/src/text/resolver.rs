@@ -20,19 +20,28 @@ pub struct Resolver {
 }
 
 /// A method of `Message`. A field of the class may hide it there.
-fn method<'py>(cls: &Bound<'py, PyAny>, name: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
+fn method<'py>(
+    cls: &Bound<'py, PyAny>,
+    name: &Bound<'py, PyString>,
+) -> PyResult<Bound<'py, PyAny>> {
     cls.getattr(intern!(cls.py(), "__base__"))?.getattr(name)
 }
 
 /// The message in normal form.
 pub fn serialize<'py>(message: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
     let name = intern!(message.py(), "SerializePartialToString");
-    Ok(method(&message.get_type(), name)?.call1((message,))?.cast_into()?)
+    Ok(method(&message.get_type(), name)?
+        .call1((message,))?
+        .cast_into()?)
 }
 
 impl Resolver {
     pub fn new(resolve: Py<PyAny>) -> Self {
-        Self { resolve, known: HashMap::new(), raised: None }
+        Self {
+            resolve,
+            known: HashMap::new(),
+            raised: None,
+        }
     }
 
     /// Raises what Python raised meanwhile, if anything.
@@ -44,7 +53,9 @@ impl Resolver {
         if self.raised.is_some() {
             return None;
         }
-        Python::attach(|py| question(self, py)).map_err(|error| self.raised = Some(error)).ok()
+        Python::attach(|py| question(self, py))
+            .map_err(|error| self.raised = Some(error))
+            .ok()
     }
 }
 
@@ -53,7 +64,11 @@ impl Types for Resolver {
         if !self.known.contains_key(full_name) {
             let found = self.ask(|this, py| {
                 let cls = this.resolve.bind(py).call1((full_name,))?;
-                Ok(if cls.is_none() { None } else { Some((message_type(&cls)?, cls.unbind())) })
+                Ok(if cls.is_none() {
+                    None
+                } else {
+                    Some((message_type(&cls)?, cls.unbind()))
+                })
             })?;
             self.known.insert(full_name.to_owned(), found);
         }
@@ -62,13 +77,17 @@ impl Types for Resolver {
 
     fn normalise(&mut self, full_name: &str, data: &[u8]) -> Result<Vec<u8>, String> {
         let outcome = self.ask(|this, py| {
-            let (of, cls) = this.known[full_name].as_ref().expect("`find` gave the type");
+            let (of, cls) = this.known[full_name]
+                .as_ref()
+                .expect("`find` gave the type");
             let (message, limit) = (cls.bind(py).call0()?, PyDict::new(py));
             limit.set_item(intern!(py, "max_depth"), data.len())?;
             let merge = method(cls.bind(py), intern!(py, "MergeFromString"))?;
             match merge.call((&message, data), Some(&limit)) {
                 Ok(_) => Ok(Ok(serialize(&message)?.as_bytes().to_vec())),
-                Err(error) if validate(of, data, usize::MAX).is_err() => Ok(Err(error.value(py).to_string())),
+                Err(error) if validate(of, data, usize::MAX).is_err() => {
+                    Ok(Err(error.value(py).to_string()))
+                }
                 Err(error) => Err(error),
             }
         });
