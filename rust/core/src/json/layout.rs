@@ -2,6 +2,8 @@
 
 use super::scanner::plain_run;
 use crate::schema::{Field, Kind, MessageType};
+use crate::text::table::NameTable;
+use crate::text::words::Short;
 
 /// How a message appears in JSON. All but `Object` are well-known types.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,34 +20,18 @@ pub(super) enum Form {
 
 pub(crate) struct Layout {
     pub(super) form: Form,
-    /// For each field, its JSON name and its own name as keys, where `Key::new` has one.
+    /// For each field, its JSON name and its own name as keys, where `key` has one.
     pub(super) keys: Box<[[Option<Key>; 2]]>,
-    /// An open-addressed table of both names of each field.
-    names: Box<[Option<Name>]>,
+    /// By either name.
+    pub(super) fields: NameTable,
 }
 
-/// `"name": `, padded so that writing it is a copy of fixed size.
-pub(super) struct Key {
-    pub padded: [u8; 32],
-    pub len: usize,
-}
+/// `"name": `
+pub(super) type Key = Short<32>;
 
-#[derive(Clone, Copy)]
-struct Name {
-    text: &'static [u8],
-    field: &'static Field,
-}
-
-impl Key {
-    fn new(name: &str) -> Option<Self> {
-        let text = format!("\"{name}\": ");
-        let mut padded = [0; 32];
-        padded
-            .get_mut(..text.len())?
-            .copy_from_slice(text.as_bytes());
-        let len = text.len();
-        (plain_run::<true>(name.as_bytes()) == name.len()).then_some(Self { padded, len })
-    }
+fn key(name: &str) -> Option<Key> {
+    let is_plain = plain_run::<true>(name.as_bytes()) == name.len();
+    Key::new(&format!("\"{name}\": ")).filter(|_| is_plain)
 }
 
 impl Layout {
@@ -55,43 +41,15 @@ impl Layout {
     }
 
     fn new(of: &'static MessageType) -> Self {
-        let keys = |field: &Field| [Key::new(&field.json_name), Key::new(&field.name)];
-        let mut layout = Self {
-            form: form(of).unwrap_or(Form::Object),
-            keys: of.fields.iter().map(keys).collect(),
-            names: vec![None; (of.fields.len() * 4).next_power_of_two()].into(),
-        };
-        // JSON names go in last: where one is another field's own name, it wins.
+        let keys = |field: &Field| [key(&field.json_name), key(&field.name)];
         let own = of.fields.iter().map(|field| (&field.name, field));
         let json = of.fields.iter().map(|field| (&field.json_name, field));
-        for (name, field) in own.chain(json) {
-            let text = name.as_bytes();
-            layout.names[layout.slot(text)] = Some(Name { text, field });
+        Self {
+            form: form(of).unwrap_or(Form::Object),
+            keys: of.fields.iter().map(keys).collect(),
+            // Where a JSON name is another field's own name, it wins.
+            fields: NameTable::new(own.chain(json)),
         }
-        layout
-    }
-
-    /// Where `key` is in the table, or the empty slot where it would go.
-    #[inline(always)]
-    fn slot(&self, key: &[u8]) -> usize {
-        let word = match (key.first_chunk(), key.last_chunk()) {
-            (Some(&first), Some(&last)) => {
-                u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last))
-            }
-            _ => key.iter().fold(0, |word, &b| word << 8 | u64::from(b)),
-        };
-        let hash = (word ^ word >> 29 ^ key.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mask = self.names.len() - 1;
-        let mut slot = (hash >> 40) as usize & mask;
-        while self.names[slot].is_some_and(|name| name.text != key) {
-            slot = (slot + 1) & mask;
-        }
-        slot
-    }
-
-    #[inline(always)]
-    pub(super) fn field(&self, key: &[u8]) -> Option<&'static Field> {
-        self.names[self.slot(key)].map(|name| name.field)
     }
 }
 

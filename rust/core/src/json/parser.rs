@@ -5,7 +5,6 @@ use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::layout::{Form, Layout, is_null_value};
 use super::scanner::Scanner;
 use super::{base64, scalars};
-use crate::decode::ITEM_TAG;
 use crate::schema::{Field, Kind, MessageType};
 use crate::stack::descend_at;
 use crate::text::Types;
@@ -190,7 +189,11 @@ impl Parser<'_> {
             let key = self.scanner.key()?;
             if in_any && *key == *b"@type" {
                 self.pass_type_url(&mut typed, start)?;
-            } else if let Some(field) = layout.field(&key).or_else(|| find_extension(of, &key)) {
+            } else if let Some(field) = layout
+                .fields
+                .find(&key)
+                .or_else(|| find_extension(of, &key))
+            {
                 let mut place = field.index;
                 if field.is_extension {
                     if extensions.contains(&field.number) {
@@ -293,11 +296,9 @@ impl Parser<'_> {
     #[cold]
     fn message_set_item(&mut self, field: &Field, depth: usize) -> Outcome {
         let of = field.message().expect("a MessageSet holds only messages");
-        for varint in [ITEM_TAG, wire::tag(2, WireType::Varint), field.number] {
-            put_varint(&mut self.out.bytes, varint.into());
-        }
+        self.out.open_item(field.number);
         self.child(field, 3, of, depth)?;
-        put_tag(&mut self.out.bytes, 1, WireType::EndGroup);
+        self.out.close_item();
         Ok(())
     }
 
@@ -352,14 +353,9 @@ impl Parser<'_> {
     /// Writes a number's record, or its bare value if the field is packed.
     #[inline(always)]
     pub fn put_number(&mut self, field: &Field, bits: u64) {
-        let out = &mut self.out.bytes;
         if !field.packed {
-            put_varint(out, field.tag.into());
+            put_varint(&mut self.out.bytes, field.tag.into());
         }
-        match field.kind.fixed_width() {
-            None => put_varint(out, bits),
-            Some(4) => out.extend_from_slice(&(bits as u32).to_le_bytes()),
-            Some(_) => out.extend_from_slice(&bits.to_le_bytes()),
-        }
+        self.out.number(field.kind, bits);
     }
 }

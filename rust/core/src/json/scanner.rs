@@ -5,24 +5,21 @@ use std::collections::HashMap;
 
 use super::fault::{Outcome, fail};
 use crate::stack::descend_at;
-
-const ONES: u64 = u64::from_le_bytes([1; 8]);
+use crate::text::words::{HIGH, below, equal, splat};
 
 /// How many bytes at the start stand for themselves in a JSON string, which holds only printable
 /// ASCII if `ASCII`.
 #[inline(always)]
 pub(super) fn plain_run<const ASCII: bool>(bytes: &[u8]) -> usize {
-    // Borrows and carries can only mark bytes after the first true match.
-    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
     let mut at = 0;
     while let Some(&chunk) = bytes[at..].first_chunk() {
         let word = u64::from_le_bytes(chunk);
         // Flipping bit 1 puts the quote right after the control characters.
-        let mut marks = below(word ^ (ONES * 2), 0x21) | below(word ^ (ONES * 0x5c), 1);
+        let mut marks = below(word ^ splat(2), 0x21) | equal(word, b'\\');
         if ASCII {
-            marks |= word | word.wrapping_add(ONES);
+            // A carry can only mark bytes after the first true match.
+            marks |= (word | word.wrapping_add(splat(1))) & HIGH;
         }
-        marks &= ONES * 0x80;
         if marks != 0 {
             return at + marks.trailing_zeros() as usize / 8;
         }

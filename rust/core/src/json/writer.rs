@@ -4,6 +4,7 @@ use super::fault::{Outcome, fail, or_fail};
 use super::layout::Key;
 use super::scanner::plain_run;
 use super::{PrintOptions, base64};
+use crate::text::words::put_short;
 use crate::wire;
 
 /// Separators up to this long are written by a copy of fixed size.
@@ -51,20 +52,12 @@ impl<'a> Writer<'a> {
         self.bytes.extend_from_slice(text.as_bytes());
     }
 
-    /// Appends `padded[..len]`.
-    #[inline(always)]
-    fn put_short(bytes: &mut Vec<u8>, padded: &[u8; SHORT], len: usize) {
-        let end = bytes.len() + len;
-        bytes.extend_from_slice(padded);
-        bytes.truncate(end);
-    }
-
     /// Appends the separator, from its `start`th byte.
     #[inline(always)]
     fn separate(&mut self, start: usize) -> Outcome {
         let (source, len) = (&self.separator[start..], self.width - start);
-        match source.first_chunk() {
-            Some(padded) if len <= SHORT => Self::put_short(&mut self.bytes, padded, len),
+        match source.first_chunk::<SHORT>() {
+            Some(padded) if len <= SHORT => put_short(&mut self.bytes, padded, len),
             // Deep or wide indentation can make the text far larger than the message.
             _ if self.bytes.try_reserve(len + HEADROOM).is_err() => return fail("memory", 0),
             _ => self.bytes.extend_from_slice(&source[..len]),
@@ -103,7 +96,7 @@ impl<'a> Writer<'a> {
             self.members.push((name.to_vec(), self.bytes.len()));
         }
         if let Some(key) = ready {
-            Self::put_short(&mut self.bytes, &key.padded, key.len);
+            key.put(&mut self.bytes);
         } else {
             self.string(name)?;
             self.raw(": ");

@@ -1,9 +1,7 @@
 //! The insides of string literals, in both directions, eight bytes at a time.
 
 use super::fault::{Outcome, fault};
-
-const ONES: u64 = u64::MAX / 255;
-const HIGH: u64 = ONES << 7;
+use super::words::{HIGH, below, equal, put_short};
 
 /// The eight bytes at `at`, with line feeds for those past the end.
 #[inline(always)]
@@ -19,23 +17,11 @@ pub(super) fn word_at(bytes: &[u8], at: usize) -> u64 {
         .map_or_else(|| padded(rest), |&word| u64::from_le_bytes(word))
 }
 
-/// Marks the first byte of `word` that is below `limit`, and perhaps later ones.
-#[inline(always)]
-fn below(word: u64, limit: u8) -> u64 {
-    word.wrapping_sub(ONES * u64::from(limit)) & !word & HIGH
-}
-
-#[inline(always)]
-fn equal(word: u64, byte: u8) -> u64 {
-    below(word ^ (ONES * u64::from(byte)), 1)
-}
-
 /// Appends the bytes of `word` before the first mark, and returns how many there are.
 #[inline(always)]
 fn copy_unmarked(out: &mut Vec<u8>, word: u64, marks: u64) -> usize {
-    let (len, count) = (out.len(), marks.trailing_zeros() as usize / 8);
-    out.extend_from_slice(&word.to_le_bytes());
-    out.truncate(len + count);
+    let count = marks.trailing_zeros() as usize / 8;
+    put_short(out, &word.to_le_bytes(), count);
     count
 }
 

@@ -10,9 +10,11 @@ mod numbers;
 mod parser;
 mod printer;
 mod seen;
+pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 mod types;
+pub(crate) mod words;
 
 pub use fault::Fault;
 pub(crate) use names::Names;

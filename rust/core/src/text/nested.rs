@@ -3,6 +3,10 @@
 //! A length gets one byte. The few that need more are noted, and one last pass makes room for them
 //! all, so no byte moves twice however deep it lies.
 
+use crate::decode::ITEM_TAG;
+use crate::schema::Kind;
+use crate::wire::{WireType, put_tag, put_varint};
+
 /// A buffer of wire bytes with lengths still to be filled in.
 #[derive(Default)]
 pub struct NestedWriter {
@@ -32,6 +36,27 @@ impl NestedWriter {
             bytes: Vec::with_capacity(capacity),
             ..Self::default()
         }
+    }
+
+    /// Writes the wire form of a number, a bool or an enum, with no key.
+    #[inline(always)]
+    pub fn number(&mut self, kind: Kind, bits: u64) {
+        match kind.fixed_width() {
+            None => put_varint(&mut self.bytes, bits),
+            Some(4) => self.bytes.extend_from_slice(&(bits as u32).to_le_bytes()),
+            Some(_) => self.bytes.extend_from_slice(&bits.to_le_bytes()),
+        }
+    }
+
+    /// Starts the item of a MessageSet that holds this extension, up to the key of its message.
+    pub fn open_item(&mut self, number: u32) {
+        put_varint(&mut self.bytes, ITEM_TAG.into());
+        put_tag(&mut self.bytes, 2, WireType::Varint);
+        put_varint(&mut self.bytes, number.into());
+    }
+
+    pub fn close_item(&mut self) {
+        put_tag(&mut self.bytes, 1, WireType::EndGroup);
     }
 
     /// Starts a length-delimited value. Its key is already written.

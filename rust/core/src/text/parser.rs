@@ -5,7 +5,7 @@ use super::lexer::Lexer;
 use super::nested::NestedWriter;
 use super::seen::Seen;
 use super::{Names, Types, numbers};
-use crate::decode::{ITEM_TAG, validate};
+use crate::decode::validate;
 use crate::schema::{Field, Kind, MessageType};
 use crate::stack::descend_at;
 use crate::wire::{self, MAX_FIELD_NUMBER, WireType, put_bytes, put_tag, put_varint};
@@ -82,7 +82,7 @@ impl Parser<'_> {
         while !self.closes(closer)? {
             let at = self.lexer.pos;
             let name = self.lexer.word();
-            if let Some(field) = names.find(name) {
+            if let Some(field) = names.fields.find(name) {
                 self.lexer.advance(name.len());
                 self.field(scope, field, at, None)?;
             } else {
@@ -257,12 +257,7 @@ impl Parser<'_> {
         let bits =
             numbers::bits(field, token).ok_or_else(|| numbers::refusal(field, self.lexer.pos))?;
         self.lexer.advance(token.len());
-        let out = &mut self.out.bytes;
-        match field.kind.fixed_width() {
-            None => put_varint(out, bits),
-            Some(4) => out.extend_from_slice(&(bits as u32).to_le_bytes()),
-            Some(_) => out.extend_from_slice(&bits.to_le_bytes()),
-        }
+        self.out.number(field.kind, bits);
         Ok(bits)
     }
 
@@ -301,14 +296,11 @@ impl Parser<'_> {
         // Only an item of a MessageSet can hold such a number. Lower ones avoid items, which never
         // merge.
         let is_item = field.number > MAX_FIELD_NUMBER;
-        let out = &mut self.out.bytes;
         if is_item {
-            put_varint(out, ITEM_TAG.into());
-            put_tag(out, 2, WireType::Varint);
-            put_varint(out, field.number.into());
-            put_tag(out, 3, WireType::LengthDelimited);
+            self.out.open_item(field.number);
+            put_tag(&mut self.out.bytes, 3, WireType::LengthDelimited);
         } else {
-            put_varint(out, field.tag.into());
+            put_varint(&mut self.out.bytes, field.tag.into());
         }
         let mark = (field.kind == Kind::Message).then(|| self.out.open());
         self.block(|parser, closer| parser.fields(scope, closer))?;
@@ -317,7 +309,7 @@ impl Parser<'_> {
             None => put_tag(&mut self.out.bytes, field.number, WireType::EndGroup),
         }
         if is_item {
-            put_tag(&mut self.out.bytes, 1, WireType::EndGroup);
+            self.out.close_item();
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::collections::TryReserveError;
 use super::escape::escape;
 use super::float::{write_f32, write_f32_like_c, write_f64, write_f64_like_c};
 use super::names::Label;
+use super::words::put_short;
 use super::{Names, Types};
 use crate::decode::{DEFAULT_MAX_DEPTH, Run, runs, split_entry, validate};
 use crate::encode::compare_keys;
@@ -217,14 +218,12 @@ impl Printer<'_> {
 
     #[inline(always)]
     fn indentation(&mut self) -> Printed {
-        let end = self.out.len().saturating_add(self.indent);
         if self.indent <= 32 {
-            self.out.extend_from_slice(&[b' '; 32]);
-            self.out.truncate(end);
+            put_short(&mut self.out, &[b' '; 32], self.indent);
         } else {
             // With room for the rest of the line, so that it is here that memory runs out.
             self.out.try_reserve(self.indent.saturating_add(4096))?;
-            self.out.resize(end, b' ');
+            self.out.resize(self.out.len() + self.indent, b' ');
         }
         Ok(())
     }
@@ -234,11 +233,7 @@ impl Printer<'_> {
     fn start(&mut self, label: Option<&Label>, field: &Field) -> Printed {
         self.indentation()?;
         match label {
-            Some(label) => {
-                let end = self.out.len() + usize::from(label.len);
-                self.out.extend_from_slice(&label.bytes);
-                self.out.truncate(end);
-            }
+            Some(label) => label.put(&mut self.out),
             None => self.unlabelled(field),
         }
         Ok(())
