@@ -40,7 +40,9 @@ def parse_models() -> Iterator[Case]:
 @row("Text print", target=60)
 def print_models() -> Iterator[Case]:
     for label, ours, theirs in messages():
-        yield Case(label, partial(to_text, text_format, ours), partial(to_text, google_text, theirs))
+        yield Case(
+            label, partial(to_text, text_format, ours), partial(to_text, google_text, theirs)
+        )
 
 
 @row("Text print", peer="upb's str()", target=4)

@@ -41,6 +41,7 @@ ENCODINGS = {
     "text": text,
     "json": json,
     "text from Windows": lambda m: windows(text(m)),
+    "text with CR": lambda m: (b"# a note\n" + text(m)).replace(b"\n", b"\r"),
     "json from Windows": lambda m: windows(json(m)),
     "commented text": lambda m: b"\n# op { node: 'it\n\n" + text(m),
     "text on one line": lambda m: text(m).replace(b"\n", b" "),

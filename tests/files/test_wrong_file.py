@@ -42,6 +42,8 @@ def tarred():
 WRONG = {
     "empty": b"",
     "is empty": b"# only a comment\n",
+    "Markdown fence": b'```json\n{"node": [{}]}\n```\n',
+    "starts with //, a comment": b'// exported\n{"node": [{}]}',
     "LFS": b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 4096\n",
     "HTML": b"\n\n<!DOCTYPE html>\n<html><body>Sign in first.</body></html>\n",
     "XML": b'<?xml version="1.0"?><Error><Code>AccessDenied</Code></Error>',

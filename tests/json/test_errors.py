@@ -31,6 +31,12 @@ def test_the_place_of_a_fault():
         assert (copy.line, copy.column, copy.path) == (2, 42, 'node[1].attr["value"].i')
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_any_line_end_counts_once(end):
+    error = refusal(f"{{{end}{end} x", Three)
+    assert (error.line, error.column) == (3, 2)
+
+
 # The fault is at the ^.
 @pytest.mark.parametrize(
     ("cls", "marked", "cause"),
@@ -47,13 +53,13 @@ def test_the_place_of_a_fault():
         (Three, '{"manyInt32": [1,^]}', "remove the comma"),
         (Three, '{"manyInt32": [1 ^2]}', "expected ',' or ']', found 2"),
         (Three, '{"oneInt32" ^1}', "expected ':'"),
-        (Three, '{"oneInt32":^\u00a01}', "found \\u00a0"),
+        (Three, '{"oneInt32":^\u00a01}', "found \\xa0"),
         (Three, '{"oneString": "abc^', "cut short"),
         (Three, '{"oneString": "C:^\\dir"}', "\\d is not an escape"),
         (Three, '{"oneString": "^\\ud83d\\u0041"}', "\\ud83d is an unpaired surrogate"),
         (Three, '{"oneString": "^\ud83d"}', "unpaired surrogate"),
         (Three, '{^"new": 1}', 'no field named "new"; pass ignore_unknown_fields=True'),
-        (Three, '{^"\u009b2J": 1}', '"\\u009b2J"'),
+        (Three, '{^"\u009b2J": 1}', '"\\x9b2J"'),
         (Three, '{"oneInt32": 1, ^"one_int32": 1}', 'duplicate key "one_int32"'),
         (Two, '{"[two.ext_int32]": 1, ^"[two.ext_int32]": 1}', "duplicate key"),
         (Three, '{"mapInt32": {"1": 1, ^"1.0": 1}}', "duplicate key"),

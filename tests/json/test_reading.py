@@ -1,6 +1,7 @@
 """The spellings that the parser takes, and what it does to a message that has content."""
 
 import json
+from collections import UserDict
 from decimal import Decimal
 
 import numpy as np
@@ -126,6 +127,18 @@ def test_python_values_in_a_dict():
     }
     expected = theirs.ParseDict(document, google_class(Three)())
     assert_same(json_format.ParseDict(document, Three()), expected)
+
+
+def test_other_mappings_and_keys_in_a_dict():
+    inner = {"mapInt32": {np.int64(1): 2}, "oneBytes": bytearray(b"QUJD")}
+    for document in (UserDict(leaf=UserDict(id=1)), {"manyMessage": [UserDict(inner)]}):
+        expected = theirs.ParseDict(document, google_class(Three)())
+        assert_same(json_format.ParseDict(document, Three()), expected)
+
+
+def test_numpys_bools_are_bools():
+    assert json_format.ParseDict({"oneBool": np.True_}, Three()).one_bool
+    assert json_format.ParseDict(np.False_, struct_pb2.Value()).WhichOneof("kind") == "bool_value"
 
 
 def test_fields_named_like_methods():

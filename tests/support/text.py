@@ -10,8 +10,8 @@ from tests.support.generate import Encoder
 
 SCHEMAS = ["two", "three", "edition"]
 WITH_ANY = """syntax = "proto3"; import "google/protobuf/any.proto";
-    message Holder { google.protobuf.Any one = 1; int32 id = 2; repeated google.protobuf.Any many = 3;
-        reserved "old"; }"""
+    message Holder { google.protobuf.Any one = 1; int32 id = 2;
+        repeated google.protobuf.Any many = 3; reserved "old"; }"""
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w.+-]+|\s+|.')
 _NOISE = [*"{}<>[]:,;#'\"\\-+._0189efx \n\r\0\u00a0“é", "\\x", "\\u", "\\7", "nan", "[]", "{}"]

@@ -34,7 +34,9 @@ def test_typographic_quotes_are_named():
 def test_an_unknown_field_names_the_option_that_skips_it():
     text = 'node {\n  name: "x"\n  op: "NoOp"\n  future_hint { level: 3 }\n}\n'
     words = str(error_of(text, tfwire.GraphDef()))
-    assert words.startswith('4:3 : Message type "tensorflow.NodeDef" has no field named "future_hint"')
+    assert words.startswith(
+        '4:3 : Message type "tensorflow.NodeDef" has no field named "future_hint"'
+    )
     assert "allow_unknown_field=True" in words
     graph = text_format.Parse(text, tfwire.GraphDef(), allow_unknown_field=True)
     assert [node.name for node in graph.node] == ["x"]
@@ -46,6 +48,9 @@ def test_an_unknown_field_names_the_option_that_skips_it():
         ("one_string: 'é🙂' one_int32 1", "1:28", 'Expected ":" after "one_int32", but found "1"'),
         ("\ufeff\r\n\r\n }", "3:2", 'Expected a field name, but found "}"'),
         ("leaf {\n id: 1\n", "3:1", 'Expected "}", but the text ends here; it may be truncated'),
+        ("# a\r\r }", "3:2", 'Expected a field name, but found "}"'),
+        ("leaf {} // why", "1:9", 'found "//". Comments start with "#"'),
+        (' {"leaf": {}}', "1:2", "use json_format"),
         ("leaf < }", "1:8", 'Expected ">"'),
         ("leaf: 'x'", "1:7", "Expected \"{\" to open a message, but found the string 'x'"),
         ("many_int32: [1 2]", "1:16", 'Expected "," or "]"'),
@@ -93,7 +98,9 @@ def test_an_error_of_the_pool_is_not_hidden():
         text_format.MessageToString(holder(one={"type_url": "a/Holder"}), descriptor_pool=Broken())
 
 
-@pytest.mark.parametrize("text", ["\x1b[2J", "op: \u202e", "a" * 10**5, "attr: '\x07" + "b" * 10**5])
+@pytest.mark.parametrize(
+    "text", ["\x1b[2J", "op: \u202e", "a" * 10**5, "attr: '\x07" + "b" * 10**5]
+)
 def test_the_text_cannot_flood_or_steer_a_terminal(text):
     words = str(error_of(text, tfwire.NodeDef()))
     assert words.isprintable()
@@ -159,7 +166,11 @@ def test_the_back_ends_agree_on_damaged_text():
     rng = random.Random(0)
     allowed = ["allow_field_number", "allow_unknown_field", "allow_unknown_extension"]
     cases = [
-        (rng.choice(["Parse", "Merge"]), damage(rng, text), {a: rng.random() < 0.7 for a in allowed})
+        (
+            rng.choice(["Parse", "Merge"]),
+            damage(rng, text),
+            {a: rng.random() < 0.7 for a in allowed},
+        )
         for text in (random_text(rng, "two") for _ in range(100))
         for _ in range(15)
     ]

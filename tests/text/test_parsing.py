@@ -75,18 +75,19 @@ def test_damaged_text(name):
                 assert got == expected, text
 
 
-INTEGERS = """0 -0 +0 00 -00 +00 7 +7 -7 017 -017 +017 08 0_0 0_7 1_000 1__0 1_ _1 0x1F -0X1f 0x 0x_f
-    0xg 0o17 0b101 0b2 1.0 1e3 --1 - + 1-1 2147483647 2147483648 -2147483648 -2147483649 4294967295
-    4294967296 9223372036854775807 9223372036854775808 -9223372036854775808 -9223372036854775809
-    18446744073709551615 18446744073709551616 0xffffffffffffffff 0x10000000000000000
-    99999999999999999999999999999999999999999 "1" true"""
-FLOATS = """0 -0 1 +1 1. .5 -.5 . 1e3 1E+3 1e-3 1e e3 1.5f 1F 1e3f f 01 -01.5 +01 00.5 0.5 0x10 1_0.0_1
-    1_.0 1e1_0 inf -inf +inf INF Infinity -infinityf inff in nan NaN -nan nanf 1e999 -1e999 1e-999
-    1e18446744073709551616 3.4028235e38 3.4028236e38 1e-46 0.1 1.00000005960464477539062500001
-    9007199254740993 "1" 1.2.3"""
-STRINGS = r"""'a' "a"'b'"" "'" '"' "\a\b\f\n\r\t\v\\\'\"" "\0\00\000\0000" "\1018" "\177" "\377" "\400"
-    "\303\251" "\303""\251" "\x41\x4g\x414" "\x" "\xg" "\u00e9\u4e2d" "\u00e" "\ud83d" "\ud83d\ude42"
-    "\U0001F642" "\U00110000" "\UFFFFFFFF" "\U0041" "C:\data\q\8" "\é" "é🙂#" " "a "a' "a\" "a\ a 1"""
+INTEGERS = """0 -0 +0 00 -00 +00 7 +7 -7 017 -017 +017 08 0_0 0_7 1_000 1__0 1_ _1 0x1F -0X1f 0x
+    0x_f 0xg 0o17 0b101 0b2 1.0 1e3 --1 - + 1-1 2147483647 2147483648 -2147483648 -2147483649
+    4294967295 4294967296 9223372036854775807 9223372036854775808 -9223372036854775808
+    -9223372036854775809 18446744073709551615 18446744073709551616 0xffffffffffffffff
+    0x10000000000000000 99999999999999999999999999999999999999999 "1" true"""
+FLOATS = """0 -0 1 +1 1. .5 -.5 . 1e3 1E+3 1e-3 1e e3 1.5f 1F 1e3f f 01 -01.5 +01 00.5 0.5 0x10
+    1_0.0_1 1_.0 1e1_0 inf -inf +inf INF Infinity -infinityf inff in nan NaN -nan nanf 1e999 -1e999
+    1e-999 1e18446744073709551616 3.4028235e38 3.4028236e38 1e-46 0.1
+    1.00000005960464477539062500001 9007199254740993 "1" 1.2.3"""
+STRINGS = r"""'a' "a"'b'"" "'" '"' "\a\b\f\n\r\t\v\\\'\"" "\0\00\000\0000" "\1018" "\177"
+    "\377" "\400" "\303\251" "\303""\251" "\x41\x4g\x414" "\x" "\xg" "\u00e9\u4e2d" "\u00e"
+    "\ud83d" "\ud83d\ude42" "\U0001F642" "\U00110000" "\UFFFFFFFF" "\U0041" "C:\data\q\8" "\é"
+    "é🙂#" " "a "a' "a\" "a\ a 1"""
 
 
 @pytest.mark.parametrize(
@@ -123,11 +124,12 @@ def test_structure(name, function):
         one_message{leaf{id:1}}one_message{leaf{id:0}}  choice_int32:0;choice_string:''
         choice_leaf{id:1}choice_int32:1;choice_leaf{name:'n'}  map_int32{}map_int32{value:1;key:2}
         map_message{key:'k'value{one_int32:1}}map_message{key:'k'}  map_int32:[{key:1},{key:2}]
-        map_int32{key:1;key:2}  map_int32{other:1}  Box{id:1}Row{}row{}  BOX{}  Leaf{}  last:1;last:2
-        [two.ext_int32]:1;[two.ext_int32]:2  [two.extbox]{}[two.ext_packed]:[1,2]  [two.ExtBox]{}
-        [two.ext_message]{one_int32:1}[two.ext_message]{}  [two.other]:1  [two.ext_int32:1  []:1
-        5:1;1001:2;005:3  99:1  0:1  5x:1  other{a:1,b:[1,'s',{c<>}][x.y]{}[a.b.c/d.E]{}}  other:[]
-        other  other:  other:}  other{  other{>  other:[1,]  other:-x  }  leaf{[two.ext_int32]:1}
+        map_int32{key:1;key:2}  map_int32{other:1}  Box{id:1}Row{}row{}  BOX{}  Leaf{}
+        last:1;last:2  [two.ext_int32]:1;[two.ext_int32]:2  [two.extbox]{}[two.ext_packed]:[1,2]
+        [two.ExtBox]{}  [two.ext_message]{one_int32:1}[two.ext_message]{}  [two.other]:1
+        [two.ext_int32:1  []:1  5:1;1001:2;005:3  99:1  0:1  5x:1
+        other{a:1,b:[1,'s',{c<>}][x.y]{}[a.b.c/d.E]{}}  other:[]  other  other:  other:}  other{
+        other{>  other:[1,]  other:-x  }  leaf{[two.ext_int32]:1}
     """
     for text in texts.split():
         for allowed in ([], *([option] for option in ALLOWED)):
@@ -139,11 +141,11 @@ def test_structure(name, function):
 def test_any(function):
     texts = """
         one{[a.b/c/Holder]{many{[x/Holder]:<id:1>}id:2;one{}}}  one{[a/Holder]{}}  one{[a/Other]{}}
-        one{type_url:'x'value:'y'[a/Holder]{}}  one{[a/Holder]{id:1}[b/Holder]{id:0}}  one{[Holder]{}}
-        one{[a/Holder]{id:1}}one{[a/Holder]{}}  one{[a/Holder]{}value:'x'}  one{[/Holder]{}}
-        one{[a/Holder]{id:1}value:'x'}  one{[a%2f~!$&()*+,;=/Holder]{}}  one{[a%2/Holder]{}}
-        one{[a/.Holder]{}}  one{[a/Holder.]{}}  one{[a/1Holder]{}}  one{[a:b/Holder]{}}  [a/Holder]{}
-        one{[a/Holder]:1}  one{[a/Holder][{}]}
+        one{type_url:'x'value:'y'[a/Holder]{}}  one{[a/Holder]{id:1}[b/Holder]{id:0}}
+        one{[Holder]{}}  one{[a/Holder]{id:1}}one{[a/Holder]{}}  one{[a/Holder]{}value:'x'}
+        one{[/Holder]{}}  one{[a/Holder]{id:1}value:'x'}  one{[a%2f~!$&()*+,;=/Holder]{}}
+        one{[a%2/Holder]{}}  one{[a/.Holder]{}}  one{[a/Holder.]{}}  one{[a/1Holder]{}}
+        one{[a:b/Holder]{}}  [a/Holder]{}  one{[a/Holder]:1}  one{[a/Holder][{}]}
     """
     for text in [*texts.split(), "one { [ a. # b\n c / Hol der ] { } }"]:
         holders = [compile_proto(WITH_ANY, runtime).Holder() for runtime in ("tfwire", "google")]
@@ -163,8 +165,9 @@ def test_any_uses_the_default_pool():
 def test_message_set(function):
     proto = """syntax = "proto2";
         message Set { option message_set_wire_format = true; extensions 4 to max; }
-        message A { extend Set { optional A item = 4; } optional int32 x = 1; optional int32 y = 2; }
-        message B { extend Set { optional B item = 2000000000; } optional int32 x = 1; }"""
+      
+      
+    message A { extend Set { optional A item = 4; } optional int32 x = 1; optional int32 y = 2; }  message B { extend Set { optional B item = 2000000000; } optional int32 x = 1; }"""
     for text in ("[A] { x: 1 } [B] { x: 2 }", "[A.item] { x: 1 } [A] { y: 2 }"):
         sets = [compile_proto(proto, runtime).Set() for runtime in ("tfwire", "google")]
         assert_read_alike(text, *sets, function)

@@ -146,7 +146,12 @@ def test_message_set():
 @given(options("use_field_number", "use_index_order"))
 def test_any_is_expanded_if_the_pool_has_its_type(chosen):
     out_of_order = b"\x10\x01" + delimited(1, delimited(1, b"a/Holder"))
-    items = [("a.b/c/Holder", out_of_order), ("/Holder", b""), ("a/Other", b"\x01"), ("Holder", b"")]
+    items = [
+        ("a.b/c/Holder", out_of_order),
+        ("/Holder", b""),
+        ("a/Other", b"\x01"),
+        ("Holder", b""),
+    ]
     texts = []
     for runtime, module in (("tfwire", text_format), ("google", google_text)):
         protos = compile_proto(WITH_ANY, runtime)
@@ -211,7 +216,7 @@ def test_fields_named_like_methods():
 
 def test_another_runtimes_message_is_refused():
     _, theirs = pair("three")
-    with pytest.raises(TypeError, match="message of tfwire"):
+    with pytest.raises(TypeError, match="expected a tfwire message"):
         text_format.MessageToString(theirs)
-    with pytest.raises(TypeError, match="message of tfwire"):
+    with pytest.raises(TypeError, match="expected a tfwire message"):
         text_format.Parse("", theirs)

@@ -19,12 +19,15 @@ if TYPE_CHECKING:
 __all__ = ["parse_text"]
 
 # Comments and strings are matched so that names inside them are not.
-_TEXT_TOKEN = re.compile(rb"""#.*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)""")
+_TEXT_TOKEN = re.compile(
+    rb"""#[^\r\n]*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)"""
+)
 # An object, or the JSON of a well-known type. Text format starts with a name or `[extension]`.
 _JSON_START = re.compile(
     rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
 )
-_BLANK = re.compile(r"(?:\s++|#.*+)*+")
+_BLANK = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
+_WRAPPING = re.compile(rb"\s*(```|//|/\*)")
 _TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
 
 # The parsers' advice names their own options.
@@ -45,6 +48,10 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
     head = text[: _foreign.HEAD].encode()
     if _BLANK.fullmatch(text):
         raise DecodeError("the file is empty but for spaces and comments")
+    if wrapping := _WRAPPING.match(head):
+        mark = wrapping[1].decode()
+        what = "a Markdown fence" if mark == "```" else "a comment of neither text format nor JSON"
+        raise DecodeError(f"the file starts with {mark}, {what}; remove it")
     is_json = _JSON_START.match(head) is not None
     opening = f"text that starts {text[:1024].strip()[:30]!r}"
     descriptor = wanted or _kinds.self_evident(_type_of(head), opening)

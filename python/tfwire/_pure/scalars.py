@@ -17,6 +17,7 @@ __all__ = [
     "GROUP",
     "MESSAGE",
     "NUMBERS",
+    "RANGES",
     "START_GROUP",
     "STRING",
     "UINT64_MAX",
@@ -37,6 +38,14 @@ FIXED_WIDTHS = {I64: 8, I32: 4}
 
 UINT32_MAX = 2**32 - 1
 UINT64_MAX = 2**64 - 1
+
+# The values of each integer type, by its `code`.
+RANGES = {
+    "i": range(-(2**31), 2**31),
+    "I": range(2**32),
+    "q": range(-(2**63), 2**63),
+    "Q": range(2**64),
+}
 
 
 class Number(NamedTuple):

@@ -1,10 +1,10 @@
 """json_format's exceptions, and the wording of every fault that a back end reports."""
 
-import json
 import re
 
 from tfwire import _errors
 from tfwire._shared.json_fault import Fault, Step
+from tfwire.protobuf._transcoding import TYPOGRAPHIC_QUOTE, place, printable
 
 __all__ = [
     "EnumStringValueParseError",
@@ -127,21 +127,14 @@ _PRINT_CAUSES = {
 
 _SHOWN = 60
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"?|[\w.+-]+|.', re.DOTALL)
-_TYPOGRAPHIC = re.compile("[\u00ab\u00bb\u2018-\u201f]")
 _SYNTAX = ("colon", "key", "list_end", "object_end", "open_string")
-
-
-def _printable(text: str, limit: int = _SHOWN) -> str:
-    """`text`, cut short and with nothing in it that a terminal would act on."""
-    shown = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text[:limit])
-    return shown + ("..." if len(text) > limit else "")
 
 
 def _path(steps: list[Step]) -> str:
     parts = []
     for step in reversed(steps):
         if isinstance(step, tuple):
-            parts.append(f'["{_printable(step[0])}"]')
+            parts.append(f'["{printable(step[0], _SHOWN)}"]')
         else:
             parts.append(f"[{step}]" if isinstance(step, int) else f".{step}")
     return "".join(parts).removeprefix(".")
@@ -154,13 +147,15 @@ def _inside(steps: list[Step]) -> str:
 
 
 def _detail(fault: Fault) -> str:
-    return f'"{_printable(fault.detail, 200)}"' if fault.kind == "type_url" else fault.detail
+    return f'"{printable(fault.detail, 200)}"' if fault.kind == "type_url" else fault.detail
 
 
 def _advice(kind: str, before: str, ahead: str) -> str:
     """What probably went wrong, judged from the text on each side of a fault."""
     line = before.rpartition("\n")[2]
-    if quote := _TYPOGRAPHIC.match(ahead) or (kind in _SYNTAX and _TYPOGRAPHIC.search(line)):
+    if quote := TYPOGRAPHIC_QUOTE.match(ahead) or (
+        kind in _SYNTAX and TYPOGRAPHIC_QUOTE.search(line)
+    ):
         return f'; {quote[0]} is a typographic quote, and JSON needs straight ones (")'
     if not ahead:
         return "; the text is cut short" if before.strip() else ""
@@ -181,13 +176,13 @@ def _cause(fault: Fault, text: str, limit: int) -> str:
     before = text[max(fault.offset - 200, 0) : fault.offset]
     ahead = text[fault.offset : fault.offset + 200]
     match = _TOKEN.match(ahead)
-    token = _printable(match[0]) if match else "the end of the text"
+    token = printable(match[0], _SHOWN) if match else "the end of the text"
     if fault.kind in _PARSE_CAUSES:
         return _PARSE_CAUSES[fault.kind].format(token=token, detail=_detail(fault), limit=limit)
     if fault.kind == "escape":
         if re.match(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", ahead):
             return f"{ahead[:6]} is an unpaired surrogate, which is not a character"
-        escape = _printable(ahead[: 6 if ahead.startswith("\\u") else 2])
+        escape = printable(ahead[: 6 if ahead.startswith("\\u") else 2], _SHOWN)
         return f"{escape} is not an escape of JSON; write a backslash as \\\\"
     if fault.kind == "open_string":
         cause = f"expected a string's closing quote, found {token}"
@@ -199,11 +194,10 @@ def _cause(fault: Fault, text: str, limit: int) -> str:
 
 def parse_error(fault: Fault, text: str, limit: int, *, locate: bool) -> ParseError:
     """The error for a fault in `text`, with its line and column if `locate`."""
-    line = text.count("\n", 0, fault.offset) + 1
-    column = fault.offset - text.rfind("\n", 0, fault.offset)
-    place = f" at line {line}, column {column}" if locate else ""
+    line, column = place(text, fault.offset)
+    where = f" at line {line}, column {column}" if locate else ""
     cls = EnumStringValueParseError if fault.kind == "enum_name" else ParseError
-    error = cls(f"Failed to parse JSON{place}{_inside(fault.steps)}: {_cause(fault, text, limit)}")
+    error = cls(f"Failed to parse JSON{where}{_inside(fault.steps)}: {_cause(fault, text, limit)}")
     error.path = _path(fault.steps)
     if locate:
         error.line, error.column = line, column

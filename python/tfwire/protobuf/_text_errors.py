@@ -3,6 +3,7 @@
 import re
 
 from tfwire import _errors
+from tfwire.protobuf._transcoding import TYPOGRAPHIC_QUOTE, place, printable
 
 __all__ = ["Error", "ParseError", "explain"]
 
@@ -26,8 +27,8 @@ class ParseError(Error):
         elif line is None:
             super().__init__(message)
         else:
-            place = line if column is None else f"{line}:{column}"
-            super().__init__(f"{place} : {message}")
+            where = line if column is None else f"{line}:{column}"
+            super().__init__(f"{where} : {message}")
         self._line = line
         self._column = column
 
@@ -76,15 +77,11 @@ _OTHERS = {
     "unterminated": "The string has no closing quote on its line.",
     "utf8": 'Field "{0}" is a string, but its escapes do not spell UTF-8.',
 }
-_TYPOGRAPHIC_QUOTES = "\u00ab\u00bb\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\uff02\uff07"
 _TOKEN = re.compile(r"""[\w.+-]{1,200}|"[^"\r\n]{0,200}"?|'[^'\r\n]{0,200}'?|.""", re.DOTALL)
 
 
 def _shown(words: object) -> str:
-    """Words from the text, made short and safe for a terminal."""
-    words = str(words)
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in words[:160])
-    return shown + "..." * (len(words) > 160)
+    return printable(str(words), 160)
 
 
 def explain(text: str, kind: str, at: int, *names: object) -> ParseError:
@@ -94,7 +91,7 @@ def explain(text: str, kind: str, at: int, *names: object) -> ParseError:
         message = _OTHERS[kind].format(*shown)
     else:
         message = f"Expected {_EXPECTED[kind].format(*shown)}, but {_found(text, at)}."
-    return ParseError(message, text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at))
+    return ParseError(message, *place(text, at))
 
 
 def _found(text: str, at: int) -> str:
@@ -102,8 +99,12 @@ def _found(text: str, at: int) -> str:
     if not match:
         return "the text ends here; it may be truncated"
     token = match[0]
-    if token in _TYPOGRAPHIC_QUOTES:
+    if TYPOGRAPHIC_QUOTE.match(token):
         return f'found the typographic quote {token}. Replace such quotes with plain ones (")'
+    if text.startswith(("//", "/*"), at):
+        return f'found "{text[at : at + 2]}". Comments start with "#"'
+    if token == "{" and not text[:at].strip():
+        return 'found "{". If the text is JSON, use json_format'
     if token[0] in "\"'":
         return f"found the string {_shown(token)}"
     return f'found "{_shown(token)}"'

@@ -3,11 +3,11 @@
 import json
 import operator
 import reprlib
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from tfwire._backend import json as _area
 from tfwire._shared.json_fault import Fault
-from tfwire.protobuf._class_finder import class_finder
 from tfwire.protobuf._json_errors import (
     EnumStringValueParseError,
     Error,
@@ -16,6 +16,7 @@ from tfwire.protobuf._json_errors import (
     parse_error,
     print_error,
 )
+from tfwire.protobuf._transcoding import checked, class_finder
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message import Message
 
@@ -64,7 +65,7 @@ def MessageToJson(
     """
     try:
         return _area.render(
-            _checked(message),
+            checked(message),
             class_finder(descriptor_pool),
             indent if indent is None or isinstance(indent, str) else " " * indent,
             bool(sort_keys),
@@ -153,7 +154,7 @@ def ParseDict(
     The options and errors are those of `Parse`.
     """
     try:
-        text = json.dumps(js_dict, default=_plain)
+        text = _dumps(js_dict)
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     except (TypeError, ValueError) as error:
@@ -162,25 +163,39 @@ def ParseDict(
     return message
 
 
+def _dumps(document: Any) -> str:
+    try:
+        return json.dumps(document, default=_plain)
+    except TypeError:
+        # `default` is not asked about keys, and a walk in Python is too slow to come first.
+        return json.dumps(_with_plain_keys(document), default=_plain)
+
+
+def _with_plain_keys(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_with_plain_keys(each) for each in value]
+    if not isinstance(value, Mapping):
+        return value
+    return {
+        key if isinstance(key, str | int | float) else _plain(key): _with_plain_keys(each)
+        for key, each in value.items()
+    }
+
+
 def _plain(value: Any) -> object:
-    """The JSON value for bytes or a number of another library, such as NumPy."""
-    if isinstance(value, bytes):
+    """The JSON value for a mapping, bytes, or a scalar of another library, such as NumPy."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, bytes | bytearray):
         return value.decode()
+    if getattr(value, "dtype", None) == "bool":
+        return value.tolist()
     if hasattr(value, "__index__"):
         return operator.index(value)
     if hasattr(value, "__float__"):
         number = float(value)
         return int(value) if number and number.is_integer() else number
     raise TypeError(f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form")
-
-
-def _checked(message: _M) -> _M:
-    if not isinstance(message, Message):
-        raise TypeError(
-            f"expected a tfwire message, got {type(message).__qualname__}; "
-            "tfwire.cast converts a message of another runtime"
-        )
-    return message
 
 
 def _merge(
@@ -192,7 +207,7 @@ def _merge(
     *,
     locate: bool,
 ) -> None:
-    filled = bool(Message.ListFields(_checked(message)))
+    filled = bool(Message.ListFields(checked(message)))
     depth = int(max(0, min(limit, 2**29)))
     try:
         data, changes = _area.parse(

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from tfwire._backend import messages as _messages
 from tfwire._backend import text as _text
-from tfwire.protobuf._class_finder import class_finder as _class_finder
 from tfwire.protobuf._text_errors import Error, ParseError
 from tfwire.protobuf._text_errors import explain as _explain
+from tfwire.protobuf._transcoding import checked as _checked
+from tfwire.protobuf._transcoding import class_finder as _class_finder
 from tfwire.protobuf.message import Message
 
 TYPE_CHECKING = False
@@ -76,20 +77,7 @@ def MessageToString(
     `use_index_order`, `message_formatter` and `print_unknown_fields` print in Python on either
     back end, which is much slower than in Rust.
     """
-    text = _print(
-        message,
-        descriptor_pool,
-        use_index_order,
-        message_formatter,
-        print_unknown_fields,
-        indent=indent,
-        as_utf8=bool(as_utf8),
-        as_one_line=bool(as_one_line),
-        use_short_repeated_primitives=bool(use_short_repeated_primitives),
-        pointy_brackets=bool(pointy_brackets),
-        use_field_number=bool(use_field_number),
-        force_colon=bool(force_colon),
-    )
+    text = _print(**locals())
     return text.rstrip() if as_one_line else text
 
 
@@ -114,21 +102,8 @@ def PrintMessage(
     force_colon: bool = False,
 ) -> None:
     """Writes the message to `out`. The options are those of `MessageToString`."""
-    text = _print(
-        message,
-        descriptor_pool,
-        use_index_order,
-        message_formatter,
-        print_unknown_fields,
-        indent=indent,
-        as_utf8=bool(as_utf8),
-        as_one_line=bool(as_one_line),
-        use_short_repeated_primitives=bool(use_short_repeated_primitives),
-        pointy_brackets=bool(pointy_brackets),
-        use_field_number=bool(use_field_number),
-        force_colon=bool(force_colon),
-    )
-    out.write(text)
+    options = dict(locals())
+    options.pop("out").write(_print(**options))
 
 
 def PrintField(
@@ -237,34 +212,33 @@ def _message_repr(message: Message) -> str:
     return _text.to_repr(message)
 
 
-def _require_message(message: object) -> None:
-    if not isinstance(message, Message):
-        raise TypeError(f"expected a message of tfwire, not {type(message)}")
-
-
 def _print(
     message: Message,
-    pool: DescriptorPool | None,
-    index_order: bool,
-    formatter: _Formatter | None,
-    unknown: bool,
+    descriptor_pool: DescriptorPool | None,
     indent: int,
-    **layout: Any,
+    use_index_order: bool,
+    message_formatter: _Formatter | None,
+    print_unknown_fields: bool,
+    **flags: bool,
 ) -> str:
-    _require_message(message)
-    if indent >= 0 and not (index_order or formatter or unknown):
-        return _text.to_text(message, _class_finder(pool), indent=indent, **layout)
+    _checked(message)
+    find = _class_finder(descriptor_pool)
+    layout: dict[str, Any] = {name: bool(value) for name, value in flags.items()}
+    if indent >= 0 and not (use_index_order or message_formatter or print_unknown_fields):
+        return _text.to_text(message, find, indent=indent, **layout)
     from io import StringIO
 
     from tfwire._shared.nesting import run
     from tfwire._shared.text_printer import Printer
 
     out = StringIO()
-    layout.update(use_index_order=index_order, print_unknown_fields=unknown, indent=indent)
-    printer = Printer(
-        _messages, out.write, _class_finder(pool), message_formatter=formatter, **layout
+    layout.update(
+        indent=indent,
+        use_index_order=use_index_order,
+        message_formatter=message_formatter,
+        print_unknown_fields=print_unknown_fields,
     )
-    run(printer.message(message))
+    run(Printer(_messages, out.write, find, **layout).message(message))
     return out.getvalue()
 
 
@@ -297,7 +271,7 @@ def _read(
     max_recursion_depth: int | None,
     **allowed: Any,
 ) -> _M:
-    _require_message(message)
+    _checked(message)
     if not (isinstance(text, str) and text.isascii()):
         try:
             text = str(_as_bytes(text), "utf-8-sig")

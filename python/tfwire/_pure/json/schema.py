@@ -3,21 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from tfwire._pure.scalars import ENUM, NUMBERS
+from tfwire._pure.scalars import ENUM, NUMBERS, RANGES
 from tfwire._records import MAP_ENTRY
 
 __all__ = ["INTEGERS", "Resolve", "is_map", "is_null_value", "set_enum_names", "special_form"]
 
 Resolve = Callable[[str], Any]
 
-_RANGES = {
-    "int32": range(-(2**31), 2**31),
-    "int64": range(-(2**63), 2**63),
-    "uint32": range(2**32),
-    "uint64": range(2**64),
-}
 # The name and the range of each integer type.
-INTEGERS = {kind: (n.dtype, _RANGES[n.dtype]) for kind, n in NUMBERS.items() if n.dtype in _RANGES}
+INTEGERS = {kind: (n.dtype, RANGES[n.code]) for kind, n in NUMBERS.items() if n.code in RANGES}
 
 _WRAPPED = ("Bool", "Bytes", "Double", "Float", "Int32", "Int64", "String", "UInt32", "UInt64")
 _OTHERS = ("Any", "Duration", "FieldMask", "ListValue", "Struct", "Timestamp", "Value")

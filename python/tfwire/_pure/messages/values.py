@@ -6,16 +6,9 @@ from operator import index
 from typing import Any
 
 from tfwire._pure.messages.tables import Field
-from tfwire._pure.scalars import BOOL, BYTES, DOUBLE, FLOAT, NUMBERS, STRING
+from tfwire._pure.scalars import BOOL, BYTES, DOUBLE, FLOAT, NUMBERS, RANGES, STRING
 
 __all__ = ["convert", "convert_all"]
-
-_RANGES = {
-    "i": range(-(2**31), 2**31),
-    "I": range(2**32),
-    "q": range(-(2**63), 2**63),
-    "Q": range(2**64),
-}
 
 
 def convert(field: Field, value: Any) -> Any:
@@ -52,7 +45,7 @@ def convert_all(field: Field, values: Iterable[Any]) -> list[Any]:
     if field.layout and items:
         if field.type in (FLOAT, DOUBLE) and types <= {float, int, bool}:
             return array(field.layout.code, items).tolist()
-        limits = _RANGES.get(field.layout.code)
+        limits = RANGES.get(field.layout.code)
         if types == {int} and limits and not field.enum:
             _integer(field, min(items))
             _integer(field, max(items))
@@ -69,7 +62,7 @@ def _integer(field: Field, value: Any) -> int:
     if isinstance(value, bool) or _is_numpy(value, "bool", "bool_"):
         raise _wrong_type(field, value, "an int")
     number = int(index(value))
-    if number not in _RANGES[NUMBERS[field.type].code]:
+    if number not in RANGES[NUMBERS[field.type].code]:
         raise ValueError(f"Value out of range: {number}")
     if enum and enum.allowed is not None and number not in enum.allowed:
         raise ValueError(f"invalid enumerator {number} for {enum.full_name}")

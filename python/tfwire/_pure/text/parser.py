@@ -16,6 +16,7 @@ from tfwire._pure.scalars import (
     END_GROUP,
     FLOAT,
     GROUP,
+    RANGES,
     STRING,
     pack,
     varint,
@@ -27,12 +28,6 @@ __all__ = ["to_wire"]
 
 _BOOLS = {"true": 1, "True": 1, "t": 1, "1": 1, "false": 0, "False": 0, "f": 0, "0": 0}
 _CLOSERS = {"{": "}", "<": ">"}
-_RANGES = {
-    "int32": (-(2**31), 2**31 - 1),
-    "int64": (-(2**63), 2**63 - 1),
-    "uint32": (0, 2**32 - 1),
-    "uint64": (0, 2**64 - 1),
-}
 _URL_PREFIX = re.compile(r"(?!/)(?!.*%(?![0-9A-Fa-f]{2})).+")
 _TYPE_NAME = re.compile(r"(?!.*\.(?![A-Za-z_]))[A-Za-z_][A-Za-z0-9_.]*")
 
@@ -129,7 +124,7 @@ class _Parser:
         table: Table = cls._table_
         field = _names(table, len(table.by_number)).get(name)
         if field is None and self.allow_field_number and name.isdigit():
-            field = table.by_number.get(to_integer(name, 1, 2**31) or 0)
+            field = table.by_number.get(to_integer(name, RANGES["i"]) or 0)
         if field is not None:
             return field
         if name[0] != "[":
@@ -207,7 +202,7 @@ class _Parser:
     def scalar(self, scope: _Scope, field: Field) -> None:
         tag = varint(field.number << 3 | field.wire_type)
         if field.layout:
-            value = pack(field.layout, [self.number(field, field.layout.dtype)])
+            value = pack(field.layout, [self.number(field, field.layout.code)])
             self.tokens.advance()
         else:
             at, data = self.tokens.start, self.tokens.string()
@@ -222,13 +217,13 @@ class _Parser:
         if field.has_presence or any(value):
             scope.seen.add(field.number)
 
-    def number(self, field: Field, dtype: str) -> float:
+    def number(self, field: Field, code: str) -> float:
         token, at = self.tokens.token, self.tokens.start
         value: float | None
         if field.enum:
             value = field.enum.by_name.get(token)
             if value is None:
-                value = to_integer(token, *_RANGES[dtype])
+                value = to_integer(token, RANGES[code])
             if value is None or (field.enum.allowed and value not in field.enum.allowed):
                 raise Fault("enum", at, field.name, field.enum.full_name)
         elif field.type == BOOL:
@@ -239,8 +234,8 @@ class _Parser:
                 raise Fault("float", at, field.name)
             if field.type == FLOAT:
                 return array("f", [value])[0]
-        elif (value := to_integer(token, *_RANGES[dtype])) is None:
-            raise Fault("integer", at, field.name, *_RANGES[dtype])
+        elif (value := to_integer(token, RANGES[code])) is None:
+            raise Fault("integer", at, field.name, RANGES[code][0], RANGES[code][-1])
         return value
 
     def skip_scalar(self) -> None:
@@ -250,7 +245,7 @@ class _Parser:
             tokens.string()
         elif (
             (tokens.at_word() and not token[0].isdigit())
-            or to_integer(token, -(2**63), 2**64 - 1) is not None
+            or to_integer(token, range(-(2**63), 2**64)) is not None
             or to_float(token) is not None
         ):
             tokens.advance()

@@ -56,16 +56,16 @@ class Tokens:
 
     def bracketed_name(self) -> str:
         """Reads an extension's name or a type URL, dropping the space and comments in it."""
-        name = ""
+        name = bytearray()
         while (match := _NAME_PART.match(self.text, self.end)) and match[1]:
-            name += match[1]
+            name += match[1].encode()
             self.end = match.end()
         self.advance()
         if not name:
             raise Fault("name", self.start)
         if not self.take("]"):
             raise Fault("bracket", self.start)
-        return name
+        return name.decode()
 
     def string(self) -> bytearray:
         """Reads one or more adjacent literals."""
@@ -105,13 +105,13 @@ def _is_octal(token: str) -> bool:
     return digits[:1] == "0" and digits[1:2].isdigit()
 
 
-def to_integer(token: str, low: int, high: int) -> int | None:
-    """The value of an integer in C's or Python's spelling, if it is from `low` to `high`."""
+def to_integer(token: str, allowed: range) -> int | None:
+    """The value of an integer in C's or Python's spelling, if it is in `allowed`."""
     try:
         value = int(token, 8 if _is_octal(token) and "_" not in token else 0)
     except ValueError:
         return None
-    return value if token.isascii() and low <= value <= high else None
+    return value if token.isascii() and value in allowed else None
 
 
 def to_float(token: str) -> float | None:
