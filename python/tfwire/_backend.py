@@ -31,6 +31,14 @@ def _choose() -> str:
         raise ImportError(f"TFWIRE_BACKEND is {wanted!r}; it must be 'rust' or 'python'")
     if wanted == "python":
         return "python"
+    # The extension relies on the GIL, which a free-threaded Python turns on unless told not to.
+    if getattr(sys.flags, "gil", None) == 0:
+        if wanted:
+            raise ImportError(
+                "TFWIRE_BACKEND is 'rust', but that back end needs the GIL, "
+                "which PYTHON_GIL=0 or -X gil=0 has forced off"
+            )
+        return "python"
     try:
         _load("tfwire._native")
     except ImportError as error:
