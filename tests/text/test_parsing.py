@@ -165,9 +165,11 @@ def test_any_uses_the_default_pool():
 def test_message_set(function):
     proto = """syntax = "proto2";
         message Set { option message_set_wire_format = true; extensions 4 to max; }
-      
-      
-    message A { extend Set { optional A item = 4; } optional int32 x = 1; optional int32 y = 2; }  message B { extend Set { optional B item = 2000000000; } optional int32 x = 1; }"""
+        message A {
+            extend Set { optional A item = 4; }
+            optional int32 x = 1; optional int32 y = 2;
+        }
+        message B { extend Set { optional B item = 2000000000; } optional int32 x = 1; }"""
     for text in ("[A] { x: 1 } [B] { x: 2 }", "[A.item] { x: 1 } [A] { y: 2 }"):
         sets = [compile_proto(proto, runtime).Set() for runtime in ("tfwire", "google")]
         assert_read_alike(text, *sets, function)

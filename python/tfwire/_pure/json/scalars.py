@@ -29,7 +29,7 @@ def read_scalar(scanner: Scanner, field: Any, ignore_unknown: bool) -> Any:
         digits = re.sub(r"[ \t\r\n]", "", scanner.string("base64")).rstrip("=")
         if not _BASE64.fullmatch(digits) or len(digits) % 4 == 1:
             raise Fault("base64", start)
-        return base64.urlsafe_b64decode(digits + "==")
+        return base64.b64decode(digits.replace("-", "+").replace("_", "/") + "==")
     if field.type == BOOL:
         if scanner.take("true"):
             return True
