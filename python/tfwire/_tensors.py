@@ -164,12 +164,20 @@ def to_tensor(array: object, dtype: object = None) -> TensorProto:
 
 def _dtype_number(dtype: Any) -> int:
     given = getattr(dtype, "as_datatype_enum", dtype)  # a tf.DType
-    if isinstance(given, int):
+    if given is float or (isinstance(given, str) and given == "float"):
+        name = "float32"  # as in TensorFlow; NumPy means float64
+    elif isinstance(given, int):
         name = _dtypes.name(_dtypes.base(given))
     elif isinstance(given, str) and given in _dtypes.NUMBERS:
         name = given
     else:
-        found = np.dtype(given)
+        try:
+            found = np.dtype(given)
+        except TypeError:
+            raise TypeError(
+                f"{dtype!r} is no dtype; pass a NumPy dtype, a name such as 'float32', "
+                "or a DataType number"
+            ) from None
         if found.kind in "OSTU":
             return _dtypes.STRING
         name = found.names[0] if found.names and len(found.names) == 1 else found.name

@@ -117,3 +117,10 @@ def test_a_reader_survives_a_change_of_folder(tmp_path, monkeypatch):
     checkpoint = tfwire.checkpoint.read("variables")
     monkeypatch.chdir(tmp_path)
     assert checkpoint[KERNEL].shape == (4, 8)
+
+
+def test_a_variables_own_name_is_no_key():
+    checkpoint = tfwire.checkpoint.read(EXAMPLE)
+    assert checkpoint.get("hidden/kernel") is None
+    with pytest.raises(KeyError, match=r"\.names"):
+        checkpoint["hidden/kernel"]

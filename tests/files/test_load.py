@@ -10,6 +10,7 @@ from google.protobuf import json_format, text_format
 import tfwire
 from tests.support.google import to_google
 from tests.support.small_models import EXAMPLE, frozen_graph, meta_graph, saved_model
+from tfwire import varint
 from tfwire.protobuf import struct_pb2, timestamp_pb2, wrappers_pb2
 from tfwire.tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 
@@ -147,6 +148,14 @@ def test_the_depth_limit_is_the_same_in_each_encoding(encoding):
     assert tfwire.load(io.BytesIO(data), tfwire.TensorProto, max_depth=4) == root
     with pytest.raises(tfwire.DecodeError, match="max_depth"):
         tfwire.load(io.BytesIO(data), tfwire.TensorProto, max_depth=3)
+
+
+def test_binary_with_no_control_character_at_its_start_is_not_taken_for_bad_text():
+    data = struct_pb2.Value(string_value="x" * 5000).SerializeToString()
+    for tag in [b"\x0a", b"\x32"] * 500:  # ListValue.values and Value.list_value
+        data = tag + varint.encode(len(data)) + data
+    with pytest.raises(tfwire.DecodeError, match="max_depth"):
+        tfwire.load(io.BytesIO(data), struct_pb2.Value)
 
 
 def test_decompression_stops_at_the_limit():

@@ -98,3 +98,7 @@ def test_wrong_arguments_say_what_to_pass(tmp_path):
         tfwire.save(to_google(frozen_graph()), tmp_path / "g.pb")
     with pytest.raises(ValueError, match="'binary', 'text' or 'json'"):
         tfwire.save(frozen_graph(), tmp_path / "g.pb", format="yaml")
+    with pytest.raises(TypeError, match="the message comes first"):
+        tfwire.save(tmp_path / "g.pb", frozen_graph())
+    with pytest.raises(TypeError, match="opened with 'wb'"):
+        tfwire.save(frozen_graph(), io.StringIO(), format="text")

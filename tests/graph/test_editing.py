@@ -111,7 +111,7 @@ def test_renaming_leaves_functions_alone():
 @pytest.mark.parametrize(
     ("changes", "phrase"),
     [
-        ({"x": "a", "MM": "b2"}, "no node has that name; did you mean 'mm'"),
+        ({"x": "a", "MM": "b2"}, "no top-level node has that name; did you mean 'mm'"),
         ({"x": "a", "w": "y"}, "another node"),
         ({"x": "a", "w": "a"}, "another node"),
         ({"x": "in put"}, "starts with a letter"),
@@ -149,7 +149,7 @@ def test_duplicate_names_stop_an_edit():
 
 
 def test_an_impossible_prune():
-    refused(prune, frozen(), ["y", "nothing"], "no node has that name")
+    refused(prune, frozen(), ["y", "nothing"], "no top-level node has that name")
     refused(prune, frozen(), [], "at least one")
     refused(prune, graph(neg("y", "gone"), const("c", [])), "y", "'y' needs 'gone'")
 
@@ -215,3 +215,16 @@ def test_a_chain_of_100_000_nodes():
     model = chain(100_000)
     prune(model, "n89999")
     assert len(model.node) == 90_000
+
+
+def test_a_name_that_is_not_a_nodes_is_explained():
+    meta = tfwire.MetaGraphDef(
+        graph_def=graph(placeholder("x"), functions=[unary("f")]),
+        signature_def={"s": {"inputs": {"image": {"name": "x:0"}}}},
+    )
+    refused(rename, meta, {"x:0": "a"}, "name the node, 'x'")
+    refused(rename, meta, {"n": "a"}, "in function 'f'")
+    refused(prune, meta, "image", "in signature 's' it stands for 'x:0'")
+    for edit, argument in (rename, {"x": 1}), (prune, meta.graph_def.node):
+        with pytest.raises(TypeError, match="names"):
+            edit(meta, argument)

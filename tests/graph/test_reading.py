@@ -12,6 +12,7 @@ from tests.support.graphs import (
     placeholder,
     unary,
 )
+from tests.support.small_models import EXAMPLE
 from tfwire.graph import Input, constants, inputs, outputs, walk
 
 
@@ -53,3 +54,9 @@ def test_constants_in_functions():
     model = graph(const("a", [1]), functions=[function("f", const("a", [2]), result="x")])
     assert list(constants(model)) == ["a"]
     assert list(constants(model, functions=True)) == ["a", "a@f"]
+
+
+def test_the_calls_of_a_saver_are_no_outputs():
+    model = tfwire.load(EXAMPLE)
+    label = model.meta_graphs[0].signature_def["serving_default"].outputs["label"]
+    assert tfwire.graph.outputs(model) == [label.name.partition(":")[0]]

@@ -51,3 +51,20 @@ def test_used_ops_include_branches_and_leave_out_calls():
 def test_a_path_is_not_a_model():
     with pytest.raises(TypeError, match=r"tfwire\.load"):
         ops.used("model.pb")
+
+
+@pytest.mark.parametrize(
+    ("call", "wanted"),
+    [
+        (lambda: ops.check(graph(), "ops.pbtxt"), "OpList"),
+        (lambda: ops.check(graph(), flags=graph()), "ModelFlags"),
+        (lambda: ops.strip_defaults(graph(), keep=ops.registry()), "OpList"),
+        (lambda: ops.validate_op("Add"), "OpDef"),
+        (lambda: ops.validate_node(graph()), "NodeDef"),
+        (lambda: ops.validate_node(placeholder("x"), "Placeholder"), "OpDef"),
+        (lambda: ops.incompatibilities(ops.registry()["Add"], "AddV2"), "OpDef"),
+    ],
+)
+def test_a_wrong_argument_says_what_to_pass(call, wanted):
+    with pytest.raises(TypeError, match=f"expected tfwire.{wanted}, such as"):
+        call()

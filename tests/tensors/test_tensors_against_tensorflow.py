@@ -68,3 +68,8 @@ def test_python_values(tf, values):
 def test_serialized_tensors(tf, values):
     data = tf.io.serialize_tensor(values).numpy()
     assert tfwire.to_numpy(tfwire.TensorProto.FromString(data)).tolist() == values
+
+
+@pytest.mark.parametrize("dtype", [float, bool, "float", "double", "half", np.float64], ids=repr)
+def test_other_names_of_dtypes(tf, dtype):
+    assert tfwire.to_tensor(np.ones(1), dtype).dtype == tf.as_dtype(dtype).as_datatype_enum

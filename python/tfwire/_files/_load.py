@@ -21,6 +21,8 @@ __all__ = ["RecordsError", "load"]
 
 _M = TypeVar("_M", bound=Message)
 
+_CONVINCING = 4  # more fields than this do not fit a type by chance
+
 
 class RecordsError(DecodeError):
     """The file holds records, not one message."""
@@ -126,7 +128,9 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
     try:
         return parse_text(data, wanted, lenient, max_depth)
     except Error:
-        # A small binary message can be all printable.
+        # A binary message can start without a control character, or have none at all.
+        if wanted and (fit := Fit(data, wanted)).exact and fit.known > _CONVINCING:
+            return _parse_binary(data, wanted, max_depth)
         with contextlib.suppress(DecodeError):
             message = _parse_binary(data, wanted, max_depth)
             if not Fit(data, type(message).DESCRIPTOR).doubtful:
@@ -141,7 +145,7 @@ def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Mes
     elif (fit := Fit(data, wanted)).doubtful and (found := _identify(data)):
         rival = Fit(data, found)
         # Odd strings alone are outweighed only by a type that explains many fields.
-        convincing = fit.faults or fit.unknown or rival.known > 4
+        convincing = fit.faults or fit.unknown or rival.known > _CONVINCING
         if convincing and not rival.faults and rival.score > fit.score:
             _kinds.refuse_other_type(found, wanted)
     message: Message = GetMessageClass(wanted)()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from typing import Literal, Protocol, TypeAlias
 
@@ -39,13 +40,17 @@ def save(
     `drop_unknown` is set.
     """
     if not isinstance(message, Message):
-        raise TypeError(
-            f"expected a tfwire message, not {type(message).__name__}; "
-            "tfwire.cast converts one of another runtime"
-        )
+        advice = "tfwire.cast converts one of another runtime"
+        if isinstance(target, Message):
+            advice = "the message comes first, and then the target"
+        raise TypeError(f"expected a tfwire message, not {type(message).__name__}; {advice}")
     if format not in (None, "binary", "text", "json"):
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if not isinstance(target, str | os.PathLike):
+        if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+            raise TypeError(
+                f"expected a path or a file opened with 'wb', not {type(target).__name__}"
+            )
         format = format or _format_of(str(getattr(target, "name", "")))
         _write_all(target, _encode(message, format, drop_unknown))
         return

@@ -136,9 +136,12 @@ class Checkpoint(Mapping[str, "Array"]):
         return Shards(self._location, self.shard_count, self._big_endian, self._verify)
 
     def __getitem__(self, key: str) -> Array:
-        stored_key = self._keys[key]
+        if key not in self._keys:
+            missing = KeyError(key)
+            missing.add_note("`.names` maps each key of the checkpoint to its variable's own name.")
+            raise missing
         try:
-            return self._shards.read(self._table, stored_key)
+            return self._shards.read(self._table, self._keys[key])
         except Error as error:
             offset = getattr(error, "offset", None)
             raise DecodeError(f"{self.prefix}: tensor {key!r}: {error}", offset, key) from None

@@ -86,7 +86,7 @@ def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str
             name: {"dtype": _dtypes.name(dtype), "shape": shape, "optional": optional}
             for name, dtype, shape, optional in tfwire.graph.inputs(graph)
         }
-        summary["outputs"] = tfwire.graph.outputs(graph)
+        summary["outputs"] = tfwire.graph.outputs(meta or graph)
     return summary | {"ops": ops}
 
 

@@ -11,7 +11,7 @@ from tfwire.graph._model import (
     COLOCATION,
     NAME_RULE,
     NODE_NAME,
-    did_you_mean,
+    instead_of,
     node_of,
     parts,
 )
@@ -31,7 +31,7 @@ def rename(model: Model, names: Mapping[str, str]) -> None:
     All the names change at once, so two can be swapped. In a SavedModel, a node is renamed in each
     meta graph that has it.
     """
-    if not isinstance(names, Mapping):
+    if not isinstance(names, Mapping) or not all(isinstance(new, str) for new in names.values()):
         raise TypeError("names must map old names to new ones, such as {'Placeholder': 'image'}")
     plans = []
     known: set[str] = set()
@@ -45,7 +45,8 @@ def rename(model: Model, names: Mapping[str, str]) -> None:
             plans.append((graph, held, changes))
     for old in names:
         if old not in known:
-            raise Error(f"cannot rename {old!r}: no node has that name{did_you_mean(old, known)}")
+            advice = instead_of(old, model, known)
+            raise Error(f"cannot rename {old!r}: no top-level node has that name{advice}")
     for plan in plans:
         _apply(*plan)
 

@@ -20,6 +20,7 @@ __all__ = [
     "callees",
     "colocations",
     "did_you_mean",
+    "instead_of",
     "node_of",
     "output_index",
     "parts",
@@ -102,6 +103,21 @@ def ancestors(roots: Iterable[str], sources: Callable[[str], Iterable[str]]) -> 
                 found.add(source)
                 pending.append(source)
     return found
+
+
+def instead_of(name: str, model: Model, nodes: Collection[str]) -> str:
+    """The end of an error message about a name that no top-level node has."""
+    if node_of(name) in nodes:
+        return f"; name the node, {node_of(name)!r}, and its tensors follow"
+    for meta, graph in parts(model):
+        for key, signature in sorted(meta.signature_def.items()) if meta is not None else ():
+            for tensors in signature.inputs, signature.outputs:
+                if name in tensors and tensors[name].name:
+                    return f"; in signature {key!r} it stands for {tensors[name].name!r}"
+        for function in graph.library.function:
+            if any(node.name == name for node in function.node_def):
+                return f"; the one in function {function.signature.name!r} cannot be edited"
+    return did_you_mean(name, nodes)
 
 
 def did_you_mean(name: str, names: Collection[str]) -> str:

@@ -12,7 +12,7 @@ from tfwire.graph._model import (
     attr_functions,
     callees,
     colocations,
-    did_you_mean,
+    instead_of,
     node_of,
     parts,
 )
@@ -36,7 +36,10 @@ def prune(model: Model, outputs: str | Iterable[str]) -> None:
     graph also keeps what loading it needs: init ops, assets and, while a saved variable is in use,
     the saver with all that it restores. Its signatures and collections lose what was removed.
     """
-    roots = [node_of(name) for name in ([outputs] if isinstance(outputs, str) else outputs)]
+    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError("outputs must be the names of nodes or tensors, such as ['logits']")
+    roots = list(map(node_of, names))
     if not roots:
         raise Error("cannot prune to no outputs; name at least one node")
     graphs = parts(model)
@@ -64,8 +67,8 @@ class _Plan:
                 tags = list(meta.meta_info_def.tags) if meta is not None else []
                 where = f" in the meta graph tagged {', '.join(tags)}" if tags else ""
                 raise Error(
-                    f"cannot prune to {root!r}: no node{where} has that name"
-                    + did_you_mean(root, self.nodes)
+                    f"cannot prune to {root!r}: no top-level node{where} has that name"
+                    + instead_of(root, graph if meta is None else meta, self.nodes)
                 )
         self._keep(roots)
         if meta is not None:

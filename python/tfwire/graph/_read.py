@@ -81,6 +81,9 @@ def outputs(model: Model) -> list[str]:
     """
     nodes = _only_graph(model).node
     consumed = {node_of(reference) for node in nodes for reference in node.input}
+    if (meta := parts(model)[0][0]) is not None:  # TensorFlow 2 saves and restores by plain calls
+        saver = meta.saver_def
+        consumed.update(map(node_of, (saver.save_tensor_name, saver.restore_op_name)))
     ends = (node for node in nodes if node.name not in consumed)
     return [node.name for node in ends if not _HOUSEKEEPING.fullmatch(node.op)]
 

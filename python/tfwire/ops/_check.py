@@ -10,7 +10,7 @@ from tfwire.graph._model import parts
 from tfwire.graph._references import holders, references
 from tfwire.ops._bodies import Body, FunctionBody, Runtime, Unresolved
 from tfwire.ops._flags import check_flags, graphs_for
-from tfwire.ops._registry import by_name, producer_ops
+from tfwire.ops._registry import by_name, producer_ops, require
 from tfwire.ops._release import GRAPH_VERSION
 from tfwire.ops._results import Finding
 
@@ -39,6 +39,8 @@ def check(
     `model` is a message or a path, which is read as by `tfwire.load`. Given a path, the variables
     that go with the model are read too, and a warning names each file that it lacks.
     """
+    if flags is not None:
+        require(flags, "ModelFlags")
     if not isinstance(model, str | os.PathLike):
         return _check_graphs(model, ops, flags, graph_version)
 

@@ -55,7 +55,8 @@ def strip_defaults(model: Model, ops: OpList | None = None, *, keep: OpList | No
     `keep`, the op list of an older runtime, only attrs unknown to that runtime are removed.
     """
     count = 0
-    older = None if keep is None else {op.name: {a.name for a in op.attr} for op in keep.op}
+    known = None if keep is None else by_name(keep)
+    older = None if known is None else {n: {a.name for a in op.attr} for n, op in known.items()}
     for meta, graph in parts(model):
         defaults = Defaults(producer_ops(meta) if ops is None else by_name(ops))
         for node in _op_nodes(graph):

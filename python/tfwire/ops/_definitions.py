@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfwire import _dtypes
 from tfwire.ops._attrs import MEMBERS, AttrRule, describe, element_type, same
+from tfwire.ops._registry import require
 
 if TYPE_CHECKING:
     from tfwire import OpDef
@@ -24,6 +25,7 @@ _TYPE_WORDS = {*_dtypes.NUMBERS, "float", "double", "half"}
 
 def validate_op(op: OpDef) -> list[str]:
     """Every reason why TensorFlow would refuse to register an op; none if it is well formed."""
+    require(op, "OpDef")
     problems = []
     if not _OP_NAME.fullmatch(op.name):
         problems.append(f"the name {op.name!r} must be in CamelCase or start with an underscore")
@@ -43,6 +45,8 @@ def incompatibilities(old: OpDef, new: OpDef) -> list[str]:
 
     A changed or removed default counts, because saved models leave defaults out.
     """
+    require(old, "OpDef")
+    require(new, "OpDef")
     problems = []
     if old.name != new.name:
         problems.append(f"the name changed from {old.name!r} to {new.name!r}")

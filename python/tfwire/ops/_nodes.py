@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tfwire._dtypes import REFERENCE
 from tfwire.ops._attrs import AttrRule
-from tfwire.ops._registry import by_name
+from tfwire.ops._registry import by_name, require
 
 if TYPE_CHECKING:
     from tfwire import AttrValue, NodeDef, OpDef
@@ -84,10 +84,12 @@ def validate_node(node: NodeDef, op: OpDef | None = None) -> list[str]:
     `op` defaults to the built-in definition. An attr that has a default may be left out, and one
     may be a placeholder, as in the body of a function.
     """
+    require(node, "NodeDef")
     if op is None:
         op = by_name(None).get(node.op)
         if op is None:
             return [f"the op {node.op!r} is not in the built-in registry"]
+    require(op, "OpDef")
     if node.op != op.name:
         return [f"the node's op is {node.op!r}, not {op.name!r}"]
     rule = OpRule(op)

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from tfwire import GraphDef, MetaGraphDef, OpDef, OpList
     from tfwire.graph._model import Model
 
-__all__ = ["by_name", "function_names", "producer_ops", "registry", "used"]
+__all__ = ["by_name", "function_names", "producer_ops", "registry", "require", "used"]
+
+_SOURCES = {"NodeDef": "graph.node[0]", "OpDef": "tfwire.ops.registry()[name]"}
 
 
 class _Registry(Mapping[str, "OpDef"]):
@@ -53,7 +55,17 @@ def used(model: Model) -> dict[str, int]:
 
 def by_name(ops: OpList | None) -> Mapping[str, OpDef]:
     """The definitions in `ops`, or the built-in ones. They are shared: do not change them."""
-    return _built_in() if ops is None else {op.name: op for op in ops.op}
+    if ops is None:
+        return _built_in()
+    require(ops, "OpList")
+    return {op.name: op for op in ops.op}
+
+
+def require(value: object, kind: str) -> None:
+    """Refuses an argument that is not the message called `kind`."""
+    if getattr(getattr(value, "DESCRIPTOR", None), "name", None) != kind:
+        source = _SOURCES.get(kind, f"tfwire.load(path, tfwire.{kind})")
+        raise TypeError(f"expected tfwire.{kind}, such as {source}, not {type(value).__name__}")
 
 
 def producer_ops(meta: MetaGraphDef | None) -> Mapping[str, OpDef]:
