@@ -5,15 +5,17 @@ A record is a u64 length, a checksum of the length, the payload and a checksum o
 """
 
 import struct
+import zlib
 from array import array
 
 from tfwire._pure.crc import masked_crc32c
 
-__all__ = ["frame", "payloads", "split"]
+__all__ = ["Inflater", "frame", "payloads", "split"]
 
 _HEADER = struct.Struct("<QI")
 _LENGTH = struct.Struct("<Q")
 _CHECKSUM = struct.Struct("<I")
+_PIECE = 1 << 15  # zlib copies the input that a call leaves over
 
 
 def split(data: bytes, start: int, verify: bool, max_length: int) -> tuple[bytes, int, str]:
@@ -58,3 +60,29 @@ def frame(payloads: list[bytes]) -> bytes:
         header = _HEADER.pack(len(payload), masked_crc32c(_LENGTH.pack(len(payload))))
         pieces += header, payload, _CHECKSUM.pack(masked_crc32c(payload))
     return b"".join(pieces)
+
+
+class Inflater:
+    """One gzip or zlib stream."""
+
+    def __init__(self, gzip: bool) -> None:
+        self._stream = zlib.decompressobj(zlib.MAX_WBITS + 16 * gzip)
+
+    def inflate(self, data: bytes, start: int, size: int) -> tuple[bytes, int, str]:
+        """At most `size` more bytes, the position reached in `data`, and the stream's state.
+
+        That is "more", "end" or "damaged". Everything before the damage is given first.
+        """
+        piece = data[start : start + _PIECE]
+        before = self._stream.copy()
+        try:
+            output = self._stream.decompress(piece, size)
+        except zlib.error:
+            # zlib drops the output of a call that fails, so close in on the bad byte.
+            self._stream = before
+            if len(piece) < 2:
+                return b"", start, "damaged"
+            output, taken, state = self.inflate(piece[: len(piece) // 2], 0, size)
+            return output, start + taken, state
+        left = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
+        return output, start + len(piece) - len(left), "end" if self._stream.eof else "more"

@@ -7,7 +7,7 @@ from tfwire.records._blocks import Block
 
 __all__ = ["TASK_BYTES", "Task", "tasks"]
 
-TASK_BYTES = 1 << 21
+TASK_BYTES = 1 << 22
 # Rows times columns. A row takes room in every column, even if its record is tiny.
 _TASK_CELLS = 1 << 21
 

@@ -1,18 +1,14 @@
 """The framed bytes of a file, decompressed if they need to be."""
 
-import zlib
 from collections.abc import Callable
 
 from tfwire._backend import records
 
-__all__ = ["HEADER", "OVERHEAD", "WINDOW_BITS", "Stream", "is_header"]
+__all__ = ["HEADER", "OVERHEAD", "Stream", "is_header"]
 
 HEADER = 12
 OVERHEAD = 16
-WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
-
-# Small, because zlib copies the input that a call leaves over, and drops a failed call's output.
-_COMPRESSED_PIECE = 1 << 15
+_COMPRESSED_PIECE = 1 << 18
 
 
 def is_header(data: bytes) -> bool:
@@ -33,12 +29,13 @@ class Stream:
         self._input = self._take(HEADER)
         self.compression = _compression(self._input)
         self.fault: str | None = None
-        self._member: zlib._Decompress | None = None
+        self._member: records.Inflater | None = None
+        self._at = 0  # in `_input`, if that is compressed
 
     def read(self, size: int) -> bytes:
         """The next `size` bytes, or fewer at the end."""
         if self.compression:
-            return self._inflate(size, WINDOW_BITS[self.compression])
+            return self._inflate(size)
         head, self._input = self._input[:size], self._input[size:]
         return head + self._take(size - len(head))
 
@@ -47,22 +44,20 @@ class Stream:
         self._progress(len(data))
         return data
 
-    def _inflate(self, size: int, window_bits: int) -> bytes:
+    def _inflate(self, size: int) -> bytes:
         pieces = []
         while size and not self.fault:
-            data = self._input or self._take(_COMPRESSED_PIECE)
-            if not data and not self._member:
+            if self._at == len(self._input):
+                self._input, self._at = self._take(_COMPRESSED_PIECE), 0
+            if not self._input and not self._member:
                 break
-            member = self._member or zlib.decompressobj(window_bits)
-            try:
-                piece = member.decompress(data, size)
-            except zlib.error as error:
-                self.fault = f"the {self.compression} stream is damaged ({error})"
-                break
-            if not (data or piece or member.eof):
+            member = self._member or records.Inflater(self.compression == "gzip")
+            piece, self._at, state = member.inflate(self._input, self._at, size)
+            if state == "damaged":
+                self.fault = f"the {self.compression} stream is damaged"
+            elif state == "more" and not (self._input or piece):
                 self.fault = f"the {self.compression} stream is truncated"
-            self._input = member.unused_data if member.eof else member.unconsumed_tail
-            self._member = None if member.eof else member
+            self._member = None if state == "end" else member
             pieces.append(piece)
             size -= len(piece)
         return b"".join(pieces)

@@ -10,7 +10,7 @@ from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._atomic import AtomicFile
 from tfwire._backend import records
-from tfwire.records._stream import OVERHEAD, WINDOW_BITS
+from tfwire.records._stream import OVERHEAD
 
 __all__ = ["Compression", "Output", "Target", "Writer"]
 
@@ -18,6 +18,7 @@ Compression: TypeAlias = Literal["auto", "gzip", "zlib"] | None
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
+_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 _BUFFER = 1 << 19
 
 
@@ -35,9 +36,9 @@ class Output:
         if kind == "auto":
             suffix = os.path.splitext(name)[1] if isinstance(name, str | os.PathLike) else ""
             kind = _SUFFIXES.get(suffix.lower())
-        if kind is not None and kind not in WINDOW_BITS:
+        if kind is not None and kind not in _WINDOW_BITS:
             raise ValueError(f"compression is {kind!r}; it must be 'auto', 'gzip', 'zlib' or None")
-        self._deflater = zlib.compressobj(wbits=WINDOW_BITS[kind]) if kind else None
+        self._deflater = zlib.compressobj(wbits=_WINDOW_BITS[kind]) if kind else None
         self._atomic = None
         if isinstance(target, str | os.PathLike):
             self._atomic = AtomicFile(target)

@@ -3,11 +3,23 @@
 use std::hash::{BuildHasher, RandomState};
 
 const EMPTY: u32 = u32::MAX;
+const HEAD: usize = 16;
+
+/// For each length, ones in that many low bytes.
+static MASKS: [u128; HEAD + 1] = {
+    let mut masks = [0; HEAD + 1];
+    let mut len = 1;
+    while len <= HEAD {
+        masks[len] = masks[len - 1] << 8 | 0xff;
+        len += 1;
+    }
+    masks
+};
 
 /// A set of names, numbered from zero in the order of their insertion.
 ///
-/// A lookup is paid for every value in a file. Unlike in a general map, a name of up to eight bytes
-/// is hashed and compared as one word, with no call and no branch on its length.
+/// A lookup is paid for every value in a file. Unlike in a general map, a name of up to 16 bytes is
+/// hashed and compared as one number, with no call and no branch on its length.
 pub struct Names<'a> {
     names: Vec<&'a [u8]>,
     /// Open addressing, at most a quarter full.
@@ -18,16 +30,16 @@ pub struct Names<'a> {
 
 #[derive(Clone, Copy)]
 struct Slot {
-    head: u64,
+    head: u128,
     len: u32,
     number: u32,
 }
 
-/// A name, with its first eight bytes as a word.
+/// A name, with its first [`HEAD`] bytes as a number.
 #[derive(Clone, Copy)]
 pub struct Name<'a> {
     bytes: &'a [u8],
-    head: u64,
+    head: u128,
 }
 
 impl<'a> Name<'a> {
@@ -36,16 +48,23 @@ impl<'a> Name<'a> {
         Self::prefix(bytes, bytes.len())
     }
 
-    /// The first `len` bytes of `window`. It is quicker if the window has eight bytes.
+    /// The first `len` bytes of `window`. It is quicker if the window has [`HEAD`] bytes.
     #[inline(always)]
     pub fn prefix(window: &'a [u8], len: usize) -> Self {
         let bytes = &window[..len];
         let head = match window.first_chunk() {
-            Some(word) => u64::from_le_bytes(*word) & ((1u128 << (8 * len.min(8))) - 1) as u64,
-            None => (bytes.iter().rev()).fold(0, |head, &byte| head << 8 | u64::from(byte)),
+            Some(head) => u128::from_le_bytes(*head) & MASKS[len.min(HEAD)],
+            None => short_head(bytes),
         };
         Self { bytes, head }
     }
+}
+
+#[inline(never)]
+fn short_head(bytes: &[u8]) -> u128 {
+    let mut head = [0; HEAD];
+    head[..bytes.len()].copy_from_slice(bytes);
+    u128::from_le_bytes(head)
 }
 
 impl Default for Names<'_> {
@@ -108,29 +127,30 @@ impl<'a> Names<'a> {
     /// The name's number, or else the free slot where it belongs.
     #[inline(always)]
     fn probe(&self, name: Name<'_>) -> Result<usize, usize> {
-        let mix = |state: u64, word: u64| {
-            let product = u128::from(state ^ word) * u128::from(self.seeds[1]);
+        let mix = |state: u64, block: u128| {
+            let (low, high) = (block as u64 ^ state, (block >> 64) as u64 ^ self.seeds[1]);
+            let product = u128::from(low) * u128::from(high);
             (product >> 64) as u64 ^ product as u64
         };
         let len = name.bytes.len();
-        let mut hash = mix(self.seeds[0].wrapping_add(len as u64), name.head);
-        if len > 8 {
-            let words = name.bytes[8..len - 1].as_chunks().0;
-            for word in words.iter().chain(name.bytes.last_chunk()) {
-                hash = mix(hash, u64::from_le_bytes(*word));
+        let mut hash = mix(self.seeds[0], name.head);
+        if len > HEAD {
+            let blocks = name.bytes[HEAD..len - 1].as_chunks().0;
+            for block in blocks.iter().chain(name.bytes.last_chunk()) {
+                hash = mix(hash, u128::from_le_bytes(*block));
             }
         }
         let mut at = (hash.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize;
         loop {
             at &= self.slots.len() - 1;
-            let slot = self.slots[at];
+            let slot = &self.slots[at];
             if slot.number == EMPTY {
                 return Err(at);
             }
             let number = slot.number as usize;
             if slot.head == name.head
                 && slot.len == len as u32
-                && (len <= 8 || self.names[number] == name.bytes)
+                && (len <= HEAD || self.names[number] == name.bytes)
             {
                 return Ok(number);
             }

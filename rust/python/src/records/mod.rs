@@ -4,7 +4,7 @@ use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyList};
-use tfwire_core::tf::records::{self, Framer, OVERHEAD, Part, Stop};
+use tfwire_core::tf::records::{self, Framer, OVERHEAD, Part, Progress, Stop};
 
 /// Runs `work` on `size` bytes, without the GIL if they are worth the wait to get it back.
 pub fn run<T: Ungil>(py: Python<'_>, size: usize, work: impl Ungil + FnOnce() -> T) -> T {
@@ -56,7 +56,44 @@ fn frame(py: Python<'_>, payloads: Vec<PyBackedBytes>) -> Vec<u8> {
     })
 }
 
+/// The state of a stream, and room for its output.
+#[pyclass]
+struct Inflater(records::Inflater, Vec<u8>);
+
+#[pymethods]
+impl Inflater {
+    #[new]
+    fn new(gzip: bool) -> Self {
+        Self(records::Inflater::new(gzip), Vec::new())
+    }
+
+    fn inflate<'py>(
+        &mut self,
+        py: Python<'py>,
+        data: &[u8],
+        start: usize,
+        size: usize,
+    ) -> (Bound<'py, PyBytes>, usize, &'static str) {
+        let Self(stream, room) = self;
+        let input = data.get(start..).unwrap_or_default();
+        // The room doubles as it fills, so that each of many tiny streams costs little.
+        let size = size.min(room.len().max(1 << 10));
+        room.resize(room.len().max(size), 0);
+        let (taken, given, progress) = run(py, size, || stream.inflate(input, &mut room[..size]));
+        if given == room.len() && given < 1 << 20 {
+            room.resize(2 * given, 0);
+        }
+        let state = match progress {
+            Progress::More => "more",
+            Progress::End => "end",
+            Progress::Damaged => "damaged",
+        };
+        (PyBytes::new(py, &room[..given]), start + taken, state)
+    }
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Inflater>()?;
     module.add_function(wrap_pyfunction!(frame, module)?)?;
     module.add_function(wrap_pyfunction!(payloads, module)?)?;
     module.add_function(wrap_pyfunction!(split, module)?)

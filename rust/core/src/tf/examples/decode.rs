@@ -11,7 +11,7 @@ const MALFORMED: i32 = -3;
 
 /// Rows are taken this many at a time: first each one's features are found, and then each column
 /// is filled in a loop of its own, whose branches do not depend on the order of the keys.
-const TILE: usize = 16;
+const TILE: usize = 32;
 
 /// A column, and the least and greatest of its lengths.
 #[derive(Debug)]
@@ -24,32 +24,44 @@ pub struct Decoded {
 /// A column for each of `wanted`, whose keys are distinct. Other features are not looked into.
 pub fn decode(parts: &[Part<'_>], wanted: &[Key<'_>]) -> Result<Vec<Decoded>, BadRow> {
     let mut names = [Names::default(), Names::default()];
-    let mut columns_of = [Vec::new(), Vec::new()];
-    for (column, key) in wanted.iter().enumerate() {
-        let map = usize::from(key.sequence);
-        names[map].insert(Name::new(key.name));
-        columns_of[map].push(column);
-    }
+    // Where each column's tile is. Features have the even places, and feature lists the odd ones.
+    let places: Vec<_> = (wanted
+        .iter()
+        .map(|key| (usize::from(key.sequence), key.name)))
+    .map(|(map, name)| 2 * names[map].insert(Name::new(name)) + map)
+    .collect();
     let with_lists = wanted.iter().any(|key| key.sequence);
     let rows = parts.iter().map(|part| part.payloads().len()).sum();
     let mut columns: Vec<_> = wanted.iter().map(|key| start(key, rows)).collect();
-    let mut found = vec![[None; TILE]; wanted.len()];
+    let mut tiles = vec![[None; TILE]; 2 * wanted.len()];
     let records = parts.iter().flat_map(|part| part.payloads());
     for (row, record) in records.enumerate() {
-        grammar::entries(record, with_lists, |sequence, name, value| {
-            let map = usize::from(sequence);
-            if let Some(number) = names[map].find(name) {
-                found[columns_of[map][number]][row % TILE] = Some(value);
-            }
-        })
-        .ok_or(BadRow(row))?;
+        find(record, with_lists, &names, &mut tiles, row).ok_or(BadRow(row))?;
         if (row + 1) % TILE == 0 || row + 1 == rows {
-            for ((key, column), tile) in wanted.iter().zip(&mut columns).zip(&mut found) {
-                fill(column, key, &mut tile[..=row % TILE]);
+            for ((key, column), &place) in wanted.iter().zip(&mut columns).zip(&places) {
+                fill(column, key, &tiles[place][..=row % TILE]);
+                tiles[place] = [None; TILE];
             }
         }
     }
     Ok(columns.into_iter().map(finish).collect())
+}
+
+/// Notes each wanted feature of a record in its tile.
+#[inline(never)]
+fn find<'a>(
+    record: &'a [u8],
+    with_lists: bool,
+    names: &[Names<'_>; 2],
+    tiles: &mut [[Option<&'a [u8]>; TILE]],
+    row: usize,
+) -> Option<bool> {
+    grammar::entries(record, with_lists, |sequence, name, value| {
+        let map = usize::from(sequence);
+        if let Some(number) = names[map].find(name) {
+            tiles[2 * number + map][row % TILE] = Some(value);
+        }
+    })
 }
 
 fn start(key: &Key<'_>, rows: usize) -> Column<Vec<u8>> {
@@ -60,14 +72,48 @@ fn start(key: &Key<'_>, rows: usize) -> Column<Vec<u8>> {
     }
 }
 
-fn fill(column: &mut Column<Vec<u8>>, key: &Key<'_>, tile: &mut [Option<&[u8]>]) {
+fn fill(column: &mut Column<Vec<u8>>, key: &Key<'_>, tile: &[Option<&[u8]>]) {
+    let filled = match (key.sequence, key.kind) {
+        (false, Kind::Float) => fill_singles(column, tile, grammar::lone_float),
+        (false, Kind::Int64) => fill_singles(column, tile, |feature| {
+            grammar::lone_integer(feature).map(u64::to_ne_bytes)
+        }),
+        _ => None,
+    };
+    if filled.is_none() {
+        fill_any(column, key, tile);
+    }
+}
+
+/// Adds the tile if each of its rows is one number, and otherwise nothing.
+#[inline(never)]
+fn fill_singles<const N: usize>(
+    column: &mut Column<Vec<u8>>,
+    tile: &[Option<&[u8]>],
+    read: impl Fn(&[u8]) -> Option<[u8; N]>,
+) -> Option<()> {
+    static ONES: [[u8; 4]; TILE] = [1i32.to_ne_bytes(); TILE];
+    let mut values = [[0; N]; TILE];
+    for (value, &feature) in values.iter_mut().zip(tile) {
+        *value = read(feature?)?;
+    }
+    column
+        .values
+        .extend_from_slice(values[..tile.len()].as_flattened());
+    column
+        .lengths
+        .extend_from_slice(ONES[..tile.len()].as_flattened());
+    Some(())
+}
+
+fn fill_any(column: &mut Column<Vec<u8>>, key: &Key<'_>, tile: &[Option<&[u8]>]) {
     let mut lengths = [[0; 4]; TILE];
     let mut sink = Buffers {
         sizes: &mut column.sizes,
         values: &mut column.values,
     };
-    for (length, value) in lengths.iter_mut().zip(&mut *tile) {
-        let Some(value) = value.take() else {
+    for (length, &value) in lengths.iter_mut().zip(tile) {
+        let Some(value) = value else {
             *length = ABSENT.to_ne_bytes();
             continue;
         };

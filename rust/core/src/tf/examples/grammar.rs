@@ -100,32 +100,47 @@ impl Sink for () {
 #[inline(always)]
 pub fn values(feature: &[u8], sink: &mut impl Sink) -> Option<(Kind, usize)> {
     // Most features are one number.
-    match feature {
-        [0x12, 6, 0x0a, 4, value @ ..] if value.len() == 4 => {
-            sink.floats(value);
-            return Some((Kind::Float, 1));
-        }
-        [0x1a, outer, 0x0a, inner @ 1..=8, run @ ..]
-            if usize::from(*inner) == run.len() && *outer == inner + 2 =>
-        {
-            if let Some(value) = lone_varint(feature) {
-                sink.integers(&[value]);
-                return Some((Kind::Int64, 1));
-            }
-        }
-        _ => {}
+    if let Some(value) = lone_float(feature) {
+        sink.floats(&value);
+        Some((Kind::Float, 1))
+    } else if let Some(value) = lone_integer(feature) {
+        sink.integers(&[value]);
+        Some((Kind::Int64, 1))
+    } else {
+        any_values(feature, sink)
     }
-    any_values(feature, sink)
 }
 
-/// The value, if all but the first four of these five to twelve bytes are one varint. There is no
-/// branch on its width, which varies from row to row.
+/// The value of a Feature that is one packed float.
 #[inline(always)]
-fn lone_varint(feature: &[u8]) -> Option<u64> {
+pub fn lone_float(feature: &[u8]) -> Option<[u8; 4]> {
+    feature.strip_prefix(&[0x12, 6, 0x0a, 4])?.try_into().ok()
+}
+
+/// The value of a Feature that is one packed integer. Up to eight bytes there is no branch on its
+/// width, which varies from row to row.
+#[inline(always)]
+pub fn lone_integer(feature: &[u8]) -> Option<u64> {
     const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
-    let width = feature.len() - 4;
-    let load = |at: usize| Some(u64::from(u32::from_le_bytes(*feature[at..].first_chunk()?)));
-    // Two loads that overlap as needed: the varint's last four bytes and its first four.
+    let load = |at: usize| {
+        Some(u64::from(u32::from_le_bytes(
+            *feature.get(at..)?.first_chunk()?,
+        )))
+    };
+    let width = feature.len().wrapping_sub(4);
+    // Two tags, each with a length that grows with the width.
+    if !(1..=10).contains(&width) || load(0)? != 0x000a_021a + 0x0100_0100 * width as u64 {
+        return None;
+    }
+    if width > 8 {
+        let (head, tail) = (
+            load(4)? | load(8)? << 32,
+            load(width)? >> (8 * (12 - width)),
+        );
+        let whole = head & HIGH_BITS == HIGH_BITS && tail & HIGH_BITS == 0x80 * (width as u64 - 9);
+        return whole.then(|| packed::compact(head, tail));
+    }
+    // Two loads that overlap as needed: the varint's first four bytes and its last four.
     let front = width.min(4);
     let word = load(front)? >> (8 * (4 - front)) | load(width)? << 32 >> (8 * (8 - width));
     let continued = HIGH_BITS >> 8 >> (8 * (8 - width));

@@ -1,6 +1,9 @@
 //! The framing of a TFRecord file: a u64 length, its checksum, the payload, and its checksum.
 
+mod inflate;
+
 use super::crc::{crc32c, mask};
+pub use inflate::{Inflater, Progress};
 
 const HEADER: usize = 12;
 /// The bytes that a record takes beside its payload.

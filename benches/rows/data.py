@@ -1,0 +1,114 @@
+"""TFRecords shaped like Criteo's click logs, and a training log."""
+
+import functools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import tfwire
+from benches.harness import Case, row
+from tfwire import events, examples
+
+RECORDS = 200_000
+BATCH = 1024
+SCALARS = 200_000
+# The peer writes about ten thousand records a second, so that row takes fewer.
+WRITTEN = 50_000
+
+
+@functools.cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="tfwire-bench-")
+
+
+def _path(name: str) -> str:
+    return str(Path(_scratch().name, name))
+
+
+def _columns(rows: int) -> dict[str, Any]:
+    """13 floats, and 26 category numbers from vocabularies of ten to ten million."""
+    rng = np.random.default_rng(0)
+    floats = {f"dense_{n}": rng.standard_normal(rows, np.float32) for n in range(13)}
+    return floats | {f"sparse_{n}": rng.integers(10 ** (1 + n % 7), size=rows) for n in range(26)}
+
+
+def _write_with_tensorflow(path: str, columns: dict[str, Any]) -> None:
+    """Refills one message, which is quicker than building one for each row."""
+    import tensorflow as tf
+
+    example = tf.train.Example()
+    lists = []
+    for name, column in columns.items():
+        feature = example.features.feature[name]
+        values = (feature.float_list if column.dtype.kind == "f" else feature.int64_list).value
+        values.append(0)
+        lists.append(values)
+    with tf.io.TFRecordWriter(path) as writer:
+        for record in zip(*(column.tolist() for column in columns.values()), strict=True):
+            for values, value in zip(lists, record, strict=True):
+                values[0] = value
+            writer.write(example.SerializeToString())
+
+
+def _drain(batches: Any) -> None:
+    for _ in batches:
+        pass
+
+
+@row("TFRecord of 39 features to arrays", target=6, peer="tf.data", needs="tensorflow")
+def read_examples() -> Iterator[Case]:
+    import tensorflow as tf
+
+    path, columns = _path("read.tfrecord"), _columns(RECORDS)
+    _write_with_tensorflow(path, columns)
+    features = {name: column.dtype.name for name, column in columns.items()}
+    spec = {name: tf.io.FixedLenFeature([], dtype) for name, dtype in features.items()}
+    dataset = (
+        tf.data.TFRecordDataset(path)
+        .batch(BATCH)
+        .map(lambda batch: tf.io.parse_example(batch, spec), num_parallel_calls=tf.data.AUTOTUNE)
+        .prefetch(tf.data.AUTOTUNE)
+    )
+    yield Case(
+        f"{RECORDS:,} records",
+        lambda: _drain(examples.read_numpy(path, features, batch_size=BATCH)),
+        lambda: _drain(dataset.as_numpy_iterator()),
+    )
+
+
+@row("Arrays to that TFRecord", target=50, peer="TFRecordWriter", needs="tensorflow")
+def write_examples() -> Iterator[Case]:
+    path, columns = _path("written.tfrecord"), _columns(WRITTEN)
+
+    def afresh(write: Any) -> None:
+        write(path, columns)
+        Path(path).unlink()
+
+    yield Case(
+        f"{WRITTEN:,} records",
+        lambda: afresh(examples.write),
+        lambda: afresh(_write_with_tensorflow),
+    )
+
+
+@row("200,000 scalars from an event file", target=50, peer="EventAccumulator", needs="tensorboard")
+def read_scalars() -> Iterator[Case]:
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    path = _path("events.out.tfevents.1.host")
+    tags = [f"{split}/{metric}" for split in ("train", "eval") for metric in ("loss", "accuracy")]
+    with tfwire.records.Writer(path) as writer:
+        writer.write(tfwire.Event(wall_time=1.7e9, file_version="brain.Event:2"))
+        for point, value in enumerate(np.random.default_rng(0).random(SCALARS).tolist()):
+            event = tfwire.Event(wall_time=1.7e9 + point, step=point // len(tags))
+            event.summary.value.add(tag=tags[point % len(tags)], simple_value=value)
+            writer.write(event)
+
+    def peer() -> object:
+        accumulator = EventAccumulator(path, size_guidance={"scalars": 0}).Reload()
+        return [accumulator.Scalars(tag) for tag in tags]
+
+    yield Case("4 tags", lambda: events.scalars(path), peer)
