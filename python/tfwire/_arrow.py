@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tfwire._backend import examples
 from tfwire._errors import Error
 
-__all__ = ["Batch", "Node", "Stream", "node", "offsets_of"]
+__all__ = ["Batch", "Node", "Stream", "node", "offsets_of", "to_pyarrow"]
 
 Node: TypeAlias = tuple[str, Any, Any, Any]
 Batch: TypeAlias = tuple[int, list[Node]]
@@ -62,6 +62,29 @@ class Stream:
     def __repr__(self) -> str:
         columns = ", ".join(f"{name!r}: {_type(array)}" for name, array in self._empty.items())
         return f"<Arrow stream of {{{columns}}}>"
+
+
+def to_pyarrow(stream: Stream) -> tuple[Any, Iterator[Any]]:
+    """pyarrow's schema and batches. An exception stays itself, where the C interface keeps text."""
+    import pyarrow as pa
+
+    failures: list[BaseException] = []
+
+    def guarded() -> Iterator[Batch]:
+        try:
+            yield from stream._batches()
+        except (Exception, KeyboardInterrupt) as error:
+            failures.append(error)
+
+    reader = pa.RecordBatchReader.from_stream(Stream(stream._empty, guarded))
+
+    def batches() -> Iterator[Any]:
+        with reader:
+            yield from reader
+        if failures:
+            raise failures[0]
+
+    return reader.schema, batches()
 
 
 def _type(array: Node) -> str:

@@ -113,6 +113,7 @@ def read(path: Sources, **options: Unpack[Options]) -> Iterator[Event]:
     def generate() -> Iterator[Event]:
         parse = tfwire.Event.FromString
         for block in found:
+            _refuse_examples(block)
             for row, payload in enumerate(block.payloads()):
                 try:
                     event = parse(payload)
@@ -170,11 +171,10 @@ class _Collector:
         self._warned: set[int] = set()
 
     def add(self, run: str, block: Block) -> None:
+        _refuse_examples(block)
         bad, keys, buffers, leftovers = events.points(*block.part())
         if bad is not None:
             raise block.error(bad, _NOT_AN_EVENT)
-        if not block.numbers[0] and not _starts_a_log(block):
-            raise block.error(0, f"{_NOT_AN_EVENT}; for Examples, use tfwire.examples")
         known = np.array([self._series(run, _text(tag), plugin) for tag, plugin in keys], np.int64)
         indices, *numbers = map(np.frombuffer, buffers, ("uint32", *_NUMBERS.values()))
         series = known[indices]
@@ -208,9 +208,12 @@ class _Collector:
         return self.names.setdefault((run, tag), len(self.names))
 
 
-def _starts_a_log(block: Block) -> bool:
+def _refuse_examples(block: Block) -> None:
     """An Example parses as an Event, but its field 1 is no wall time."""
-    return not block[:1].payloads()[0].startswith(b"\x0a")
+    if not block.numbers[0] and block[:1].payloads()[0].startswith(b"\x0a"):
+        raise block.error(
+            0, f"{_NOT_AN_EVENT}; for Examples, use `tfwire records` or tfwire.examples"
+        )
 
 
 def _number(serialized: bytes) -> float:

@@ -58,13 +58,13 @@ def _encode(piece: _Piece) -> tuple[int, bytes]:
 def _pieces(data: Any) -> Iterator[_Piece]:
     """Ranges of rows that encode to a few megabytes."""
     kinds: dict[str, str] = {}
-    for batch in _batches(data):
+    for batch, rows in _batches(data):
         columns = {name: _column(name, column, kinds) for name, column in batch.items()}
         lengths = {len(flat): name for name, flat in columns.items()}
         if len(lengths) > 1:
             found = ", ".join(f"{name!r} has {rows:,}" for rows, name in lengths.items())
             raise EncodeError(f"the columns differ in their number of rows: {found}")
-        rows = max(lengths, default=0)
+        rows = max(lengths, default=rows)
         named = {name.encode(): columns[name] for name in sorted(columns)}
         each, before = OVERHEAD, np.zeros(1, np.int64)
         for name, flat in named.items():
@@ -91,9 +91,10 @@ def _column(name: object, column: Any, kinds: dict[str, str]) -> Flat:
     return flat
 
 
-def _batches(data: Any, outermost: bool = True) -> Iterator[Mapping[str, Any]]:
+def _batches(data: Any, outermost: bool = True) -> Iterator[tuple[Mapping[str, Any], int]]:
+    """Each batch's columns, and its number of rows should it have no column."""
     if isinstance(data, Mapping):
-        yield data
+        yield data, 0
     elif hasattr(data, "__arrow_c_stream__"):
         try:
             import pyarrow as pa
@@ -103,7 +104,8 @@ def _batches(data: Any, outermost: bool = True) -> Iterator[Mapping[str, Any]]:
             names = reader.schema.names
             if len(set(names)) < len(names):
                 raise EncodeError(f"two columns are named {max(names, key=names.count)!r}")
-            yield from (dict(zip(names, batch.columns, strict=True)) for batch in reader)
+            for batch in reader:
+                yield dict(zip(names, batch.columns, strict=True)), batch.num_rows
     elif outermost and isinstance(data, Iterable):
         for batch in data:
             yield from _batches(batch, False)

@@ -142,6 +142,7 @@ class _Cutter:
         self.at = 0  # the position in `data` of the next record
         self.number = 0  # of the next record; a damaged stretch counts as one
         self.faults = 0
+        self.searched = 0  # the end of the last damaged record that was searched for headers
 
     def blocks(self) -> Iterator[Block]:
         verify = self.options["verify"]
@@ -219,10 +220,7 @@ class _Cutter:
         here = self._here()
         error = self._error(f"{checksum} checksum mismatch in {here}")
         if checksum == "length" and not self.base + self.at:
-            error = self._error(
-                f"not a TFRecord file, or damaged from the start: the length checksum of {here} "
-                f"does not match (the data starts with {self.data[:24]!r})"
-            )
+            error = self._error(self._not_records())
         size = HEADER if checksum == "length" else OVERHEAD + self._length()
         if self.live and not self.options["skip_bad"]:
             if not self._zeros_from(self.at + size - 1):
@@ -231,12 +229,40 @@ class _Cutter:
             return False
         self._report(error, False)
         self.number += 1
-        self.at += 1 if checksum == "length" else size
-        return checksum == "data" or self._find_header()
+        if checksum == "data" and self._ends_as_claimed(size):
+            self.at += size
+            return True
+        self.at += 1
+        return self._find_header()
+
+    def _not_records(self) -> str:
+        from tfwire._files import _foreign
+
+        found = _foreign.identify(self.data[: _foreign.HEAD])
+        if found and found != _foreign.RECORDS:
+            return f"the file is {found}"
+        return (
+            f"not a TFRecord file, or damaged from the start: the length checksum of "
+            f"{self._here()} does not match (the data starts with {self.data[:24]!r})"
+        )
+
+    def _ends_as_claimed(self, size: int) -> bool:
+        """False if a damaged record may be a cut one, with sound records in its place."""
+        # No stretch is searched twice, so that time stays linear.
+        if self.base + self.at < self.searched:
+            return True
+        if len(self.data) < self.at + size + HEADER:
+            self._fill(HEADER)
+        following = self.data[self.at + size : self.at + size + HEADER]
+        if not following or is_header(following):
+            return True
+        self.searched = self.base + self.at + size
+        return False
 
     def _report(self, error: DecodeError, expected: bool) -> None:
         if not (expected or self.options["skip_bad"]):
-            raise DecodeError(f"{error}; skip_bad reads what is sound", error.offset)
+            advice = "; pass skip_bad=True to read what is sound" if error.offset else ""
+            raise DecodeError(f"{error}{advice}", error.offset)
         self.faults += 1
         if self.faults <= _MAX_WARNINGS:
             warnings.warn(f"{error}; it was skipped", DamageWarning, stacklevel=2)

@@ -1,0 +1,101 @@
+"""`examples.write`."""
+
+import io
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from tests.support.records import FRAMES, UNEVEN, framed, row_of
+from tfwire import EncodeError, examples, records
+from tfwire.examples import Ragged
+
+
+def written(data, **options):
+    count = examples.write(file := io.BytesIO(), data, **options)
+    rows = list(map(row_of, records.read(io.BytesIO(file.getvalue()))))
+    assert count == len(rows)
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (np.array([1, -1], np.int8), [[1], [-1]]),
+        (np.array([True, False]), [[1], [0]]),
+        (np.array([0.5, np.inf], ">f8"), [[0.5], [np.inf]]),
+        (np.arange(8).reshape(2, 2, 2).T, [[0, 4, 2, 6], [1, 5, 3, 7]]),
+        (np.array(["é", ""]), [["é".encode()], [b""]]),
+        (np.array([[b"a", b"b"]]), [[b"a", b"b"]]),
+        (np.ma.array([1, 2], mask=[False, True]), [[1], None]),
+        (range(2), [[0], [1]]),
+        ([2**63 - 1, None], [[2**63 - 1], None]),
+        ([1, 2.5], [[1.0], [2.5]]),
+        ([[1, 2], [], None], [[1, 2], [], None]),
+        ([np.ones(2, np.float32), np.ones(1)], [[1.0, 1.0], [1.0]]),
+        ([[["a"], []], []], [[[b"a"], []], []]),
+        (Ragged(np.array([1, 2, 3]), np.array([0, 2, 2, 3])), [[1, 2], [], [3]]),
+        (pa.array(["x", "a", None, "bc"])[1:], [[b"a"], None, [b"bc"]]),
+        (pa.array(["a", "b", "a"]).dictionary_encode(), [[b"a"], [b"b"], [b"a"]]),
+        (pa.chunked_array([[[1], None], [[2, 3]]])[1:], [None, [2, 3]]),
+        (pa.array([[1, 2], None], pa.list_(pa.uint8(), 2)), [[1, 2], None]),
+        (pl.Series(["a long string, not inline", None]), [[b"a long string, not inline"], None]),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_each_kind_of_column(column, expected):
+    assert repr([row.get("a") for row in written({"a": column})]) == repr(expected)
+
+
+@pytest.mark.parametrize("convert", [lambda stream: stream, pa.table, pl.DataFrame])
+@pytest.mark.parametrize("messages", [UNEVEN, [FRAMES]])
+def test_a_table_gives_its_records_back(convert, messages):
+    examples.write(file := io.BytesIO(), convert(examples.read(io.BytesIO(framed(*messages)))))
+    payloads = records.read(io.BytesIO(file.getvalue()))
+    assert list(map(type(messages[0]).FromString, payloads)) == messages
+
+
+def test_pandas():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"a": [1, 2, 3], "b": ["x", None, "z"]})
+    assert written(frame.iloc[[2, 1]]) == [{"a": [3], "b": [b"z"]}, {"a": [2]}]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_batches_and_pieces_keep_their_order(threads, monkeypatch):
+    monkeypatch.setattr(examples._write, "TASK_BYTES", 200)
+    data = ({"a": np.arange(n, n + 50), "b": [[b"x"] * n] * 50} for n in (50, 100))
+    expected = [{"a": [n], "b": [b"x"] * (n // 50 * 50)} for n in range(50, 150)]
+    assert written(data, threads=threads) == expected
+
+
+def test_no_rows():
+    assert written({}) == written({"a": np.empty((0, 3))}) == written([]) == []
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        ({"a": [1], "b": [1, 2]}, "'a' has 1, 'b' has 2"),
+        ({"a": 1}, "'a' is one int"),
+        ({"a": "text"}, "'a' is one str"),
+        ({"a": [1, "x"]}, "all numbers or all strings"),
+        ({"a": [2**63]}, "does not fit an int64"),
+        ({"a": np.array([2**63], np.uint64)}, "does not fit an int64"),
+        ({"a": [1e300]}, "does not fit a float32"),
+        ({"a": np.array([1j])}, "complex128"),
+        ({"a": np.array(["2020-01-01"], "datetime64[D]")}, "datetime64"),
+        ({"a": [[[[1]]]]}, "more than two deep"),
+        ({"a": pa.array([[1, None]])}, "null inside a list"),
+        ({"a": pa.array([{"x": 1}])}, "struct"),
+        ({"a": Ragged(np.arange(2), np.array([0, 3]))}, "do not rise from 0 to 2"),
+        ([{"a": [1]}, {"a": [1.5]}], "in a later batch float_list"),
+        (pa.table([[1], [2]], ["a", "a"]), "two columns are named 'a'"),
+    ],
+)
+def test_what_an_example_cannot_hold_leaves_the_old_file(data, problem, tmp_path):
+    (tmp_path / "a").write_bytes(b"old")
+    with pytest.raises(EncodeError, match=problem):
+        examples.write(tmp_path / "a", data)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
