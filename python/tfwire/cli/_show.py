@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
+import tfwire
 from tfwire._files._folders import model_file
 from tfwire._files._load import RecordsError
 from tfwire._shapes import describe_shape
@@ -28,7 +32,7 @@ _SOURCES = {
 
 @click.command()
 @click.argument("path")
-@click.option("--all", "everything", is_flag=True, help="List every op, input and output.")
+@click.option("--all", "everything", is_flag=True, help="List every op, input, output and tag.")
 @lenient_option
 @out.json_option
 def command(path: str, everything: bool, allow_unknown_field: bool, as_json: bool) -> None:
@@ -36,31 +40,72 @@ def command(path: str, everything: bool, allow_unknown_field: bool, as_json: boo
 
     PATH is a SavedModel, graph, meta graph, op list, checkpoint, TFRecord or event file.
     """
-    if _is_log_folder(path):
-        _show_records(path, as_json)
-        return
+    most = None if everything else _BRIEF
+    if os.path.isdir(path) and not (model_file(path) or holds_checkpoint(path)):
+        if any("tfevents" in name for _, _, names in os.walk(path) for name in names):
+            _show_log(path, most, as_json)
+            return
+        if _holds_shards(path):
+            _show_records(path, most, as_json)
+            return
     try:
         with progress(f"Reading {path}"):
             summary = summarise(open_stored(path, allow_unknown_field=allow_unknown_field))
     except RecordsError:
-        _show_records(path, as_json)
+        _show_records(path, most, as_json)
         return
     if as_json:
         out.print_json(summary)
     else:
-        _print(summary, None if everything else _BRIEF)
+        _print(summary, most)
 
 
-def _is_log_folder(path: str) -> bool:
-    if not os.path.isdir(path) or model_file(path) or holds_checkpoint(path):
-        return False
-    return any("tfevents" in name for _, _, names in os.walk(path) for name in names)
+def _holds_shards(folder: str) -> bool:
+    from tfwire.records._sources import files_in_folder
+
+    for path in filter(os.path.isfile, files_in_folder(folder)):
+        with contextlib.suppress(tfwire.DecodeError):
+            if next(tfwire.records.read(path), None) is not None:
+                return True
+    return False
 
 
-def _show_records(path: str, as_json: bool) -> None:
+def _show_records(path: str, most: int | None, as_json: bool) -> None:
     from tfwire.cli import _records
+    from tfwire.records._sources import resolve
 
-    (out.print_json if as_json else _records.print_summary)(_records.summarise(path))
+    with _options_of("records"):
+        is_log = _records.is_log(resolve(path))
+        summary = {} if is_log else _records.summarise(resolve(path), {})
+    if is_log:
+        _show_log(path, most, as_json)
+    else:
+        (out.print_json if as_json else _records.print_summary)(summary)
+
+
+def _show_log(path: str, most: int | None, as_json: bool) -> None:
+    from tfwire.cli import _scalars
+
+    with _options_of("scalars"):
+        summary = _scalars.summarise(path)
+    if as_json:
+        out.print_json(summary)
+    else:
+        _scalars.print_summary(summary, most)
+
+
+@contextlib.contextmanager
+def _options_of(other: str) -> Iterator[None]:
+    """Turns the library's advice into that of the command that has the option."""
+
+    def advise(found: re.Match[str]) -> str:
+        return f"run `tfwire {other}` and {found[1]} --{found[2].replace('_', '-')}"
+
+    try:
+        yield
+    except tfwire.DecodeError as error:
+        advice = re.sub(r"\b(pass|raise) (skip_bad|max_\w+)(=True)?", advise, str(error))
+        raise click.ClickException(advice) from error
 
 
 def _print(summary: dict[str, Any], most: int | None) -> None:

@@ -11,7 +11,7 @@ from tfwire._errors import DecodeError
 from tfwire.records._sources import Source
 from tfwire.records._stream import HEADER, OVERHEAD, Stream, is_header
 
-__all__ = ["Block", "DamageWarning", "Options", "blocks"]
+__all__ = ["DEFAULTS", "Block", "DamageWarning", "Options", "blocks"]
 
 _CHUNK = 1 << 19
 _MAX_WARNINGS = 10  # for one file; the rest are counted
@@ -42,7 +42,7 @@ class Options(TypedDict, total=False):
     """Called with the number of bytes just read from a file."""
 
 
-_DEFAULTS: Options = {
+DEFAULTS: Options = {
     "verify": True,
     "skip_bad": False,
     "shard": None,
@@ -100,9 +100,9 @@ class Block:
 
 def blocks(sources: Sequence[Source], options: Options, *, live: bool = False) -> Iterator[Block]:
     """The records of `sources`. A `live` file may end in a cut or zero-filled record."""
-    if unknown := options.keys() - _DEFAULTS.keys():
+    if unknown := options.keys() - DEFAULTS.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    options = _DEFAULTS | options
+    options = DEFAULTS | options
     index, shares = options["shard"] or (0, 1)
     if not 0 <= index < shares:
         raise ValueError(f"shard is {options['shard']}; it must be (i, n) with 0 <= i < n")

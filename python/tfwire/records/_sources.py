@@ -10,10 +10,10 @@ from typing import IO, Any, TypeAlias
 
 from tfwire._errors import Error
 
-__all__ = ["Source", "Sources", "is_data", "resolve"]
+__all__ = ["Source", "Sources", "files_in_folder", "is_data", "resolve"]
 
 _One: TypeAlias = str | os.PathLike[str] | IO[bytes] | io.IOBase | AbstractContextManager[Any]
-Sources: TypeAlias = _One | Iterable[_One]
+Sources: TypeAlias = "_One | Source | Iterable[_One | Source]"
 
 
 class Source:
@@ -74,13 +74,15 @@ def is_data(name: str) -> bool:
     return not name.startswith((".", "_"))
 
 
-def _files_in(folder: str) -> list[str]:
+def files_in_folder(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
         return sorted(entry.path for entry in entries if is_data(entry.name) and not entry.is_dir())
 
 
-def resolve(paths: Sources, files_in: Callable[[str], list[str]] = _files_in) -> list[Source]:
+def resolve(paths: Sources, files_in: Callable[[str], list[str]] = files_in_folder) -> list[Source]:
     """The files that `paths` names, in order. `files_in` says what a folder stands for."""
+    if isinstance(paths, Source):
+        return [paths]
     if isinstance(paths, bytes | bytearray | memoryview):
         raise TypeError("expected a path or a file object; wrap data in io.BytesIO")
     if isinstance(paths, str | os.PathLike):

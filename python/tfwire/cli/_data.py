@@ -1,0 +1,75 @@
+"""What the commands on TFRecord and event files share."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import click
+
+from tfwire import _arrow
+from tfwire._atomic import AtomicFile
+from tfwire.cli._progress import progress
+from tfwire.records._blocks import DEFAULTS, Options
+
+__all__ = ["inputs", "limit_option", "need_pyarrow", "reading", "reading_options", "write_parquet"]
+
+_Command = Callable[..., None]
+
+
+def limit_option(name: str, default: object, text: str) -> Callable[[_Command], _Command]:
+    """An option that sets one of the library's limits."""
+    return click.option(
+        name, type=click.IntRange(0), metavar="N", default=default, show_default=True, help=text
+    )
+
+
+def reading_options(command: _Command) -> _Command:
+    """Adds the options that are passed on to the readers."""
+    for option in (
+        limit_option(
+            "--max-decompressed-bytes",
+            DEFAULTS["max_decompressed_bytes"],
+            "The most that one compressed file may expand to.",
+        ),
+        limit_option("--max-record-bytes", DEFAULTS["max_record_bytes"], "The longest record."),
+        click.option("--skip-bad", is_flag=True, help="Warn of damage and read what is sound."),
+    ):
+        command = option(command)
+    return command
+
+
+def inputs(paths: Sequence[str]) -> list[str | IO[bytes]]:
+    """The paths, with standard input for `-`."""
+    return [sys.stdin.buffer if path == "-" else path for path in paths]
+
+
+@contextmanager
+def reading(files: Iterable[str], options: Options, label: str = "Reading") -> Iterator[Options]:
+    """Shows progress through `files`, and gives `options` with what reports it."""
+    total = sum(os.path.getsize(file) for file in files if os.path.isfile(file))
+    with progress(label, total or None) as advance:
+        yield options | {"progress": advance}
+
+
+def need_pyarrow() -> Any:
+    """pyarrow's Parquet module. Ask for it before any long work."""
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise click.ClickException(
+            "writing Parquet needs an extra: pip install 'tfwire[arrow]'"
+        ) from None
+    return pyarrow.parquet
+
+
+def write_parquet(stream: _arrow.Stream, path: str) -> None:
+    """Writes a batch at a time."""
+    parquet = need_pyarrow()
+    schema, batches = _arrow.to_pyarrow(stream)
+    with AtomicFile(path) as file, parquet.ParquetWriter(file, schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)

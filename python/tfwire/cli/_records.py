@@ -1,0 +1,249 @@
+"""`tfwire records`: inspects, verifies and exports TFRecord files."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import chain, islice
+from typing import Any, Unpack
+
+import click
+import numpy as np
+
+import tfwire
+from tfwire._parallel import thread_count
+from tfwire.cli import _data
+from tfwire.cli import _output as out
+from tfwire.examples._schema import MAX_FEATURES, columns_of, scan
+from tfwire.records._blocks import Block, DamageWarning, Options, blocks
+from tfwire.records._sources import Source, resolve
+
+__all__ = ["command", "is_log", "print_summary", "summarise"]
+
+_EVENT = "tensorflow.Event"
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--count", is_flag=True, help="Print only the number of records.")
+@click.option(
+    "--head", type=click.IntRange(0), metavar="N", help="Print the first N records as JSON lines."
+)
+@click.option("--verify", "check", is_flag=True, help="List every damaged place; exit 1 if any.")
+@click.option("-o", "--output", metavar="FILE", help="Export to this .parquet file.")
+@click.option(
+    "--feature", "names", metavar="NAME", multiple=True, help="Export only this. May be repeated."
+)
+@click.option(
+    "--text", metavar="NAME", multiple=True, help="Export this as strings. May be repeated."
+)
+@_data.reading_options
+@_data.limit_option("--max-features", MAX_FEATURES, "The most distinct feature names.")
+@out.json_option
+def command(
+    paths: tuple[str, ...],
+    count: bool,
+    head: int | None,
+    check: bool,
+    output: str | None,
+    names: tuple[str, ...],
+    text: tuple[str, ...],
+    max_features: int,
+    as_json: bool,
+    **options: Unpack[Options],
+) -> None:
+    """Inspect, verify or export TFRecord files.
+
+    PATH is a file, a glob, a folder of shards, or - for standard input. With no option, it prints
+    the number of records and their features.
+    """
+    if count + (head is not None) + check + (output is not None) > 1:
+        raise click.UsageError("Choose one of --count, --head, --verify and --output.")
+    if (names or text) and output is None:
+        raise click.UsageError("--feature and --text go with --output.")
+    sources = resolve(_data.inputs(paths))
+    if head is not None:
+        for payload in islice(_payloads(sources, options), head):
+            out.print_json(_row(payload), indent=None)
+    elif count:
+        print(_count(sources, options))
+    elif check:
+        _verify(sources, options, as_json)
+    elif output is not None:
+        rows, columns = _export(sources, options, output, names, text, max_features)
+        if as_json:
+            out.print_json({"records": rows, "columns": columns})
+        else:
+            what = f"{out.count(rows, 'record')} in {out.count(len(columns), 'column')}"
+            out.line(f"{what}, written to {output}")
+    else:
+        (out.print_json if as_json else print_summary)(summarise(sources, options, max_features))
+
+
+def is_log(sources: list[Source]) -> bool:
+    """Whether the first record is an Event."""
+    return _type(next(_payloads(sources, {}), b"")) == _EVENT
+
+
+def summarise(
+    sources: list[Source], options: Options, max_features: int = MAX_FEATURES
+) -> dict[str, Any]:
+    """What the files hold, from one pass over them."""
+    summary: dict[str, Any] = {"kind": "TFRecord", "files": len(sources)}
+    compressions: dict[str | None, None] = {}
+
+    def note(block: Block) -> Block:
+        compressions[block.compression] = None
+        return block
+
+    with _data.reading(_names(sources), options) as watched:
+        rest = map(note, blocks(sources, watched))
+        first = list(islice(rest, 1))
+        kind = _type(first[0][:1].payloads()[0]) if first else None
+        if kind in (None, _EVENT):
+            summary |= {"type": kind, "records": sum(map(len, chain(first, rest)))}
+        else:
+            schema = asdict(scan(chain(first, rest), thread_count(None), max_features))
+            summary |= {key: value for key, value in schema.items() if not key.startswith("_")}
+    return summary | {"compression": [name or "none" for name in compressions]}
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    """Prints the result of `summarise` for a person."""
+    unknown = "unknown (not Examples or Events)" if summary["records"] else None
+    out.fields(
+        [
+            ("Kind", summary["kind"]),
+            ("Type", summary["type"] or unknown),
+            ("Files", f"{summary['files']:,}"),
+            ("Compression", ", ".join(summary["compression"]) or None),
+            ("Records", f"{summary['records']:,}"),
+        ]
+    )
+    for key, title, unit in (
+        ("features", "Features", "values"),
+        ("feature_lists", "Feature lists", "steps"),
+    ):
+        if features := summary.get(key):
+            rows = [
+                (name, info["kind"] or "unset", f"{info['present_in']:,}", _lengths(info))
+                for name, info in features.items()
+            ]
+            out.heading(title)
+            out.table(["name", "kind", "records", unit], rows, right=["records"], indent=2)
+
+
+def _lengths(info: dict[str, Any]) -> str:
+    return " to ".join(f"{length:,}" for length in sorted({info["min_len"], info["max_len"]}))
+
+
+def _names(sources: list[Source]) -> list[str]:
+    return [source.name for source in sources]
+
+
+def _payloads(sources: list[Source], options: Options) -> Iterator[bytes]:
+    return (payload for block in blocks(sources, options) for payload in block.payloads())
+
+
+def _count(sources: list[Source], options: Options) -> int:
+    with _data.reading(_names(sources), options) as watched:
+        return sum(map(len, blocks(sources, watched)))
+
+
+def _verify(sources: list[Source], options: Options, as_json: bool) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", DamageWarning)
+        sound = _count(sources, options | {"skip_bad": True})
+    faults = [
+        str(each.message).removesuffix("; it was skipped")
+        for each in caught
+        if each.category is DamageWarning
+    ]
+    if as_json:
+        out.print_json({"files": len(sources), "records": sound, "faults": faults})
+    else:
+        for fault in faults:
+            out.line(fault, colour="red")
+        found = f"{out.count(sound, 'sound record')} in {out.count(len(sources), 'file')}"
+        out.line(found if faults else f"{found}; no damage")
+    if faults:
+        raise click.exceptions.Exit(1)
+
+
+def _export(
+    sources: list[Source],
+    options: Options,
+    output: str,
+    names: tuple[str, ...],
+    text: tuple[str, ...],
+    max_features: int,
+) -> tuple[int, list[str]]:
+    if not output.lower().endswith(".parquet"):
+        raise click.ClickException(f"{output}: the name must end in .parquet")
+    _data.need_pyarrow()
+    with _data.reading(_names(sources), options, "Finding the features") as watched:
+        schema = tfwire.examples.infer_schema(sources, max_features=max_features, **watched)
+    if not (specs := columns_of(schema, names or None)):
+        raise click.ClickException("there is no feature to export")
+    with (
+        _data.reading(_names(sources), options, f"Writing {output}") as watched,
+        warnings.catch_warnings(action="ignore", category=DamageWarning),  # the scan gave them
+    ):
+        _data.write_parquet(tfwire.examples.read(sources, specs, text=text, **watched), output)
+    return schema.records, list(specs)
+
+
+def _parse(payload: bytes) -> tfwire.SequenceExample | tfwire.Event | None:
+    """The message that the record is. An Example reads as a SequenceExample with only a context."""
+    with contextlib.suppress(tfwire.DecodeError):
+        if payload.startswith(b"\x09"):  # a wall time
+            event = tfwire.Event.FromString(payload)
+            return event if event.WhichOneof("what") else None
+        example = tfwire.SequenceExample.FromString(payload)
+        size = example.ByteSize()
+        example.DiscardUnknownFields()
+        features = example.context.feature.values()
+        if example.ByteSize() == size or any(each.WhichOneof("kind") for each in features):
+            return example
+    return None
+
+
+def _type(payload: bytes) -> str | None:
+    message = _parse(payload)
+    return None if message is None else message.DESCRIPTOR.full_name
+
+
+def _row(payload: bytes) -> object:
+    message = _parse(payload)
+    if message is None:
+        return _string(payload)
+    if isinstance(message, tfwire.Event):
+        from tfwire.protobuf import json_format
+
+        return json_format.MessageToDict(message, preserving_proto_field_name=True)
+    context = {name: _values(each) for name, each in sorted(message.context.feature.items())}
+    if not message.HasField("feature_lists"):
+        return context
+    lists = sorted(message.feature_lists.feature_list.items())
+    steps = {name: [_values(step) or [] for step in each.feature] for name, each in lists}
+    return {"context": context, "feature_lists": steps}
+
+
+def _values(feature: Any) -> list[Any] | None:
+    kind = feature.WhichOneof("kind")
+    if kind == "bytes_list":
+        return list(map(_string, feature.bytes_list.value))
+    if kind == "float_list":
+        # The shortest decimal that gives the float32 back.
+        return [float(str(np.float32(value))) for value in feature.float_list.value]
+    return list(feature.int64_list.value) if kind else None
+
+
+def _string(data: bytes) -> object:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}

@@ -1,0 +1,207 @@
+"""`tfwire scalars`: summarises and exports training logs."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+from itertools import chain
+from typing import Any, Literal, Unpack
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+from tfwire import events
+from tfwire._atomic import AtomicFile
+from tfwire.cli import _data
+from tfwire.cli import _output as out
+from tfwire.records._blocks import Options
+
+__all__ = ["command", "print_summary", "summarise"]
+
+_BARS = "▁▂▃▄▅▆▇█"
+_PLOT_WIDTH = 24
+_CSV_ROWS = 1 << 16
+# TensorBoard's plugin for each kind of value that has no metadata to name one.
+_PLUGINS = {"simple_value": "scalars", "histo": "histograms", "image": "images", "audio": "audio"}
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--tag",
+    "tags",
+    metavar="GLOB",
+    multiple=True,
+    help="Keep tags that match, such as '*/loss'. May be repeated.",
+)
+@click.option(
+    "--keep",
+    type=click.Choice(["all", "last"]),
+    default="all",
+    show_default=True,
+    help="Which points to keep of a step that was logged more than once.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Export to this .csv or .parquet file.")
+@_data.reading_options
+@out.json_option
+def command(
+    paths: tuple[str, ...],
+    tags: tuple[str, ...],
+    keep: Literal["all", "last"],
+    output: str | None,
+    as_json: bool,
+    **options: Unpack[Options],
+) -> None:
+    """Summarise or export the scalars of training logs.
+
+    PATH is an event file, a glob, a tree of runs, or - for standard input.
+    """
+    write = None if output is None else _writer(output)
+    files = _data.inputs(paths)
+    with _data.reading(chain(*events.runs(files).values()), options) as watched:
+        table = events.scalars(files, tags or None, keep=keep, **watched)
+    if tags and not len(table):
+        raise click.ClickException(f"no scalar's tag matches {' or '.join(tags)}")
+    if write:
+        with _data.reading([], options, f"Writing {output}"):
+            write(table, output)
+    series = _series(table)
+    if as_json:
+        out.print_json({"points": len(table), "series": [facts for facts, _ in series]})
+        return
+    if series and not write:
+        _print_table(series)
+    names, runs = (
+        out.count(len({facts[key] for facts, _ in series}), key) for key in ("tag", "run")
+    )
+    found = f"{out.count(len(table), 'point')} of {names} in {runs}"
+    out.line(f"{found}, written to {output}" if write else found)
+
+
+def _writer(output: str) -> Any:
+    if output.lower().endswith(".csv"):
+        return _write_csv
+    if not output.lower().endswith(".parquet"):
+        raise click.ClickException(f"{output}: the name must end in .csv or .parquet")
+    _data.need_pyarrow()
+    return _data.write_parquet
+
+
+def _write_csv(table: events.Scalars, path: str) -> None:
+    words = [np.array(list(map(_as_text, each)), object) for each in table._words.values()]
+    with AtomicFile(path) as file:
+        file.write(",".join(table.column_names).encode() + b"\n")
+        for start in range(0, len(table), _CSV_ROWS):
+            rows = slice(start, start + _CSV_ROWS)
+            columns = [each[table._series[rows]] for each in words]
+            columns += [numbers[rows] for numbers in table._numbers.values()]
+            text = io.StringIO()
+            writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+            writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
+            file.write(text.getvalue().encode())
+
+
+def _as_text(word: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{word}" if word.lstrip().startswith(("=", "+", "-", "@")) else word
+
+
+def _series(table: events.Scalars) -> list[tuple[dict[str, Any], NDArray[np.float64]]]:
+    """The facts and values of each run's tags, by step."""
+    order = np.lexsort((table["step"], table._series))
+    numbers, starts = np.unique(table._series[order], return_index=True)
+    found = []
+    for number, rows in zip(numbers, np.split(order, starts)[1:], strict=True):
+        steps, values = table["step"][rows], table["value"][rows]
+        facts = {
+            "run": table._words["run"][number],
+            "tag": table._words["tag"][number],
+            "points": len(rows),
+            "first_step": int(steps[0]),
+            "last_step": int(steps[-1]),
+            "last": float(values[-1]),
+            "min": float(np.fmin.reduce(values)),
+            "max": float(np.fmax.reduce(values)),
+        }
+        found.append((facts, values))
+    return sorted(found, key=lambda each: (each[0]["run"], each[0]["tag"]))
+
+
+def _print_table(series: list[tuple[dict[str, Any], NDArray[np.float64]]]) -> None:
+    rows = [
+        (
+            facts["run"],
+            facts["tag"],
+            f"{facts['points']:,}",
+            f"{facts['first_step']:,} to {facts['last_step']:,}",
+            *(f"{facts[key]:.5g}" for key in ("last", "min", "max")),
+            _plot(values),
+        )
+        for facts, values in series
+    ]
+    columns = ["run", "tag", "points", "steps", "last", "min", "max", "plot"]
+    first = 0 if any(row[0] != "." for row in rows) else 1
+    out.table(
+        columns[first:], [row[first:] for row in rows], right=["points", "last", "min", "max"]
+    )
+    out.line()
+
+
+def _plot(values: NDArray[np.float64]) -> str:
+    """A bar for the mean of each stretch of points, or `!` if one of them is not finite."""
+    stretches = np.array_split(values, min(len(values), _PLOT_WIDTH))
+    with np.errstate(all="ignore"):
+        # Scaled so that no sum or difference of finite values overflows.
+        means = np.array([np.sum(each / (4 * len(each))) for each in stretches])
+    finite = means[np.isfinite(means)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
+    flat = np.isclose(low, high, rtol=1e-12, atol=0)
+    return "".join(
+        _BARS[0 if flat else round((mean - low) / (high - low) * (len(_BARS) - 1))]
+        if np.isfinite(mean)
+        else "!"
+        for mean in means
+    )
+
+
+def summarise(path: str) -> dict[str, Any]:
+    """What a log or a tree of logs holds, of every kind, for `tfwire show`."""
+    runs = events.runs(path)
+    files = list(chain(*runs.values()))
+    count = graphs = 0
+    values: Counter[tuple[str, str]] = Counter()
+    with _data.reading(files, {}) as watched:
+        for run in runs.values():
+            plugins: dict[str, str] = {}
+            for event in events.read(run, **watched):
+                count += 1
+                graphs += event.HasField("graph_def")
+                for value in event.summary.value:
+                    tag, member = value.tag or value.node_name, value.WhichOneof("value") or ""
+                    if plugin := value.metadata.plugin_data.plugin_name:
+                        plugins.setdefault(tag, plugin)
+                    values[_PLUGINS.get(member) or plugins.get(tag, "other"), tag] += 1
+    tags = [{"tag": tag, "plugin": kind, "values": n} for (kind, tag), n in sorted(values.items())]
+    counts = {"files": len(files), "events": count, "graphs": graphs}
+    return {"kind": "EventLog", "runs": list(runs), **counts, "tags": tags}
+
+
+def print_summary(summary: dict[str, Any], most: int | None) -> None:
+    """Prints the result of `summarise` for a person, with `most` tags of each plugin."""
+    out.fields(
+        [
+            ("Kind", summary["kind"]),
+            ("Runs", f"{len(summary['runs']):,}"),
+            *((key.title(), f"{summary[key]:,}") for key in ("files", "events", "graphs")),
+        ]
+    )
+    sections: dict[str, list[tuple[str, str]]] = {}
+    for each in summary["tags"]:
+        sections.setdefault(each["plugin"], []).append((each["tag"], f"{each['values']:,}"))
+    for plugin, rows in sections.items():
+        out.heading(plugin.capitalize())
+        out.table(["tag", "values"], rows[:most], right=["values"], indent=2)
+        if most and len(rows) > most:
+            out.line(f"  and {len(rows) - most:,} more (--all lists them)")
