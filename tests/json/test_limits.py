@@ -78,8 +78,14 @@ def test_a_raised_limit_on_a_small_stack():
 
 def test_printing_past_the_stack_is_an_error_at_worst():
     message = Known.FromString(nest(5000, 22), max_depth=5000)
-    with pytest.raises(SerializeToJsonError, match="too deep for Python's stack"):
-        json_format.MessageToDict(message)
+    try:
+        document = json_format.MessageToDict(message)
+    except SerializeToJsonError as error:
+        assert "too deep for Python's stack" in str(error)
+    else:  # the json module of newer Pythons goes as deep as the C stack does
+        for _ in range(5000):
+            document = document["child"]
+        assert document == {}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits the address space")

@@ -165,7 +165,8 @@ def Parse(
         max_recursion_depth: How many levels of messages to accept, the root included.
             None accepts 100 below the root, as binary parsing does.
     """
-    return _read(False, **locals())
+    _read(False, **locals())
+    return message
 
 
 def Merge(
@@ -178,7 +179,8 @@ def Merge(
     max_recursion_depth: int | None = None,
 ) -> _M:
     """Like `Parse`, but a singular field may be set again: scalars replace and messages merge."""
-    return _read(True, **locals())
+    _read(True, **locals())
+    return message
 
 
 def ParseLines(
@@ -191,7 +193,8 @@ def ParseLines(
     max_recursion_depth: int | None = None,
 ) -> _M:
     """`Parse` for an open file, or any other lines."""
-    return _read_lines(False, **locals())
+    _read_lines(False, **locals())
+    return message
 
 
 def MergeLines(
@@ -204,7 +207,8 @@ def MergeLines(
     max_recursion_depth: int | None = None,
 ) -> _M:
     """`Merge` for an open file, or any other lines."""
-    return _read_lines(True, **locals())
+    _read_lines(True, **locals())
+    return message
 
 
 def _message_repr(message: Message) -> str:
@@ -256,21 +260,23 @@ def _as_bytes(text: str | bytes) -> bytes:
     return text.encode(errors="surrogatepass") if isinstance(text, str) else text
 
 
-def _read_lines(merge: bool, lines: Iterable[str | bytes], message: _M, **options: Any) -> _M:
+def _read_lines(
+    merge: bool, lines: Iterable[str | bytes], message: Message, **options: Any
+) -> None:
     text = bytearray()
     for line in lines:
         text += _as_bytes(line).removesuffix(b"\n") + b"\n"
-    return _read(merge, bytes(text), message, **options)
+    _read(merge, bytes(text), message, **options)
 
 
 def _read(
     merge: bool,
     text: str | bytes,
-    message: _M,
+    message: Message,
     descriptor_pool: DescriptorPool | None,
     max_recursion_depth: int | None,
     **allowed: Any,
-) -> _M:
+) -> None:
     _checked(message)
     if not (isinstance(text, str) and text.isascii()):
         try:
@@ -300,4 +306,3 @@ def _read(
     if data or text.strip():
         # The depth is checked already, and the wire can take two levels for one of the text.
         Message.MergeFromString(message, data, max_depth=2 * max_depth + 1)
-    return message

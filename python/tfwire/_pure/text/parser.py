@@ -34,7 +34,7 @@ _TYPE_NAME = re.compile(r"(?!.*\.(?![A-Za-z_]))[A-Za-z_][A-Za-z0-9_.]*")
 
 def to_wire(
     text: str,
-    cls: type[Message],
+    cls: Any,
     present: list[int],
     resolve: Callable[[str], Any],
     *,

@@ -15,7 +15,7 @@ __all__ = ["to_repr", "to_text"]
 
 
 def to_text(
-    message: messages.Message,
+    message: Any,
     resolve: Callable[[str], Any],
     *,
     indent: int,
@@ -44,7 +44,7 @@ def to_text(
     return out.getvalue()
 
 
-def to_repr(message: messages.Message) -> str:
+def to_repr(message: Any) -> str:
     """What `str` gives for a message of upb."""
     out = StringIO()
     run(_UpbPrinter(messages, out.write, None).message(message))
