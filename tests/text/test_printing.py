@@ -3,15 +3,17 @@
 import io
 import random
 import struct
+from contextlib import suppress
 
 import pytest
 from google.protobuf import text_format as google_text
+from google.protobuf.message import DecodeError as UpbError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfwire
-from tests.support.compile import compile_proto, schema
-from tests.support.generate import delimited, nest, rngs
+from tests.support.compile import both, compile_proto, schema
+from tests.support.generate import Encoder, delimited, nest, rngs
 from tests.support.text import SCHEMAS, WITH_ANY, pair, random_pair
 from tfwire.protobuf import any_pb2, text_format
 
@@ -46,6 +48,31 @@ def test_any_message_with_any_options(name, rng, common, rare):
 def test_str_and_repr_are_upbs(name, rng):
     ours, theirs = random_pair(rng, name)
     assert str(ours) == repr(ours) == str(theirs)
+
+
+@pytest.mark.parametrize("name", [*SCHEMAS, "two.Needy", "two.Set"])
+@given(rngs)
+def test_bytes_that_are_not_in_normal_form(name, rng):
+    ours, theirs = both(name if "." in name else f"{name}.All")
+    data = Encoder(rng, odd=True).message(theirs.DESCRIPTOR)
+    with suppress(UpbError):
+        expected = str(theirs.FromString(data))
+        assert str(ours.FromString(data)) == expected
+
+
+def test_a_map_key_that_is_not_utf8():
+    proto = 'syntax = "proto2"; message M { map<string, int32> m = 1; }'
+    data = delimited(1, delimited(1, b"\xff") + b"\x10\x01")
+    ours, theirs = (compile_proto(proto, each).M.FromString(data) for each in ("tfwire", "google"))
+    assert text_format.MessageToString(ours) == str(theirs)
+    assert text_format.MessageToString(ours, use_index_order=True) == str(ours) == str(theirs)
+
+
+def test_an_item_declared_outside_its_type_reads_back():
+    """google's printer gives it the name of its type, which no parser finds."""
+    message = both("two.Set")[0]()
+    text = "[two.set_leaf] {\n  id: 1\n}\n"
+    assert text_format.MessageToString(text_format.Parse(text, message)) == text
 
 
 @settings(max_examples=15)

@@ -93,9 +93,10 @@ class Printer:
             if not field.is_repeated:
                 yield from self.field(field, value)
             elif isinstance(value, self.area.ScalarMap | self.area.MessageMap):
-                for key in sorted(value, key=self._key_order):
+                # A key that is not UTF-8 can be listed, but not looked up.
+                for pair in sorted(value.items(), key=lambda pair: self._key_order(pair[0])):
                     self._label(field)
-                    yield self._block(self._entry(field, value, key), self.brackets, self.end)
+                    yield self._block(self._entry(field, *pair), self.brackets, self.end)
             elif self.short_lists and not _STRING <= field.type <= _BYTES:
                 self._label(field)
                 self.write(f"[{', '.join(self._scalar(field, item) for item in value)}]{self.end}")
@@ -167,11 +168,11 @@ class Printer:
             return repr(shortest_float(value))
         return str(value)
 
-    def _entry(self, field: Any, mapping: Any, key: Any) -> Steps:
+    def _entry(self, field: Any, key: Any, held: Any) -> Steps:
         if self.formatter:
-            yield self.message(mapping.GetEntryClass()(key=key, value=mapping[key]))
+            yield self.message(field.message_type._concrete_class(key=key, value=held))
             return
-        for number, value in ((1, key), (2, mapping[key])):
+        for number, value in ((1, key), (2, held)):
             part = field.message_type.fields_by_number[number]
             if self._shows(part, value):
                 yield from self.field(part, value)
