@@ -2,9 +2,11 @@
 
 import importlib
 import re
+import tomllib
 
 import pytest
 
+import tfwire
 from tests.api.surface import PACKAGE, describe, pinned, public_modules
 from tests.support.pages import ROOT
 
@@ -35,3 +37,9 @@ def test_the_reference_has_every_name(name):
 def test_every_module_says_what_it_exports():
     written = [path for path in PACKAGE.rglob("*.py") if not path.stem.endswith("_pb2")]
     assert [path for path in written if "\n__all__" not in path.read_text("utf-8")] == []
+
+
+def test_the_version_is_the_same_everywhere():
+    python = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    rust = tomllib.loads((ROOT / "Cargo.toml").read_text("utf-8"))["workspace"]["package"]
+    assert tfwire.__version__ == python["version"] == rust["version"]
