@@ -93,6 +93,23 @@ def test_bad_bytes(data, problem):
         DescriptorPool().AddSerializedFile(data)
 
 
+@pytest.mark.parametrize("number", range(1, 16))
+def test_an_extension_may_be_in_any_range(number):
+    ranges = [(12, 14), (2, 8), (3, 4), (8, 10)]
+    file = FileDescriptorProto(
+        name="a.proto",
+        message_type=[
+            {"name": "M", "extension_range": [{"start": a, "end": b} for a, b in ranges]}
+        ],
+        extension=[{"name": "a", "number": number, "type": "TYPE_BOOL", "extendee": "M"}],
+    )
+    if any(number in range(*each) for each in ranges):
+        assert DescriptorPool().Add(file).extensions_by_name["a"].number == number
+    else:
+        with pytest.raises(TypeError, match="in no extension range"):
+            DescriptorPool().Add(file)
+
+
 SOURCES = [
     """
     syntax = "proto2";

@@ -33,6 +33,13 @@ def test_cast_goes_both_ways_and_keeps_unknown_fields():
     assert tfwire.cast(theirs, tfwire.NodeDef) == tfwire.NodeDef.FromString(data)
 
 
+def test_cast_takes_a_message_of_any_depth():
+    deep = inner = google_class(tfwire.AttrValue)()
+    for _ in range(60):
+        inner = inner.func.attr["a"]
+    assert tfwire.cast(deep, tfwire.AttrValue).SerializeToString() == deep.SerializeToString()
+
+
 def test_cast_allows_missing_required_fields():
     theirs = compile_proto(SCHEMA, "google").Strict
     assert tfwire.cast(compile_proto(SCHEMA).Strict(), theirs) == theirs()

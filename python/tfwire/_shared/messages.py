@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-__all__ = ["MessageMethods", "area", "empty_like"]
+__all__ = ["ANY_DEPTH", "MessageMethods", "area", "empty_like"]
 
 area: Any = None  # the back end's `messages` area, set by `install`
 
-# A pickle is trusted already, and must hold any message that code can build.
-_ANY_DEPTH = 2**31 - 1
+# A pickle or a cast is trusted already, and must hold any message that code can build.
+ANY_DEPTH = 2**31 - 1
 
 
 def empty_like(container: Any) -> Any:
@@ -71,7 +71,7 @@ class MessageMethods:
         return {"serialized": area.Message.SerializePartialToString(self)}
 
     def __setstate__(self: Any, state: dict[str, bytes]) -> None:
-        area.Message.ParseFromString(self, state["serialized"], max_depth=_ANY_DEPTH)
+        area.Message.ParseFromString(self, state["serialized"], max_depth=ANY_DEPTH)
 
     def __copy__(self: Any) -> Any:
         return self.__deepcopy__({})

@@ -2,7 +2,8 @@
 
 from typing import Any, TypeVar
 
-from tfwire.protobuf.message import _methods_of
+from tfwire._shared.messages import ANY_DEPTH
+from tfwire.protobuf.message import Message, _methods_of
 
 __all__ = ["cast"]
 
@@ -28,7 +29,8 @@ def cast(message: object, cls: type[_T]) -> _T:
     original: Any = message
     result: Any = cls()
     data = _methods_of(original).SerializePartialToString(original)
-    _methods_of(result).ParseFromString(result, data)
+    options = {"max_depth": ANY_DEPTH} if isinstance(result, Message) else {}
+    _methods_of(result).ParseFromString(result, data, **options)
     copy: _T = result
     return copy
 

@@ -4,6 +4,7 @@ The rules are those that a runtime depends on. Matters of style, such as reserve
 and visibility, are protoc's to enforce.
 """
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -255,7 +256,7 @@ def _can_be_map(field: FieldDescriptor) -> bool:
 
 
 def _extension_problems(field: FieldDescriptor, extended: Descriptor) -> Iterator[str]:
-    if not any(start <= field.number < end for start, end in extended.extension_ranges):
+    if bisect(extended._extension_bounds, field.number) % 2 == 0:
         yield f"has the number {field.number}, in no extension range of {extended.full_name}"
     if field.number in extended.fields_by_number:
         yield f"has the number {field.number}, and so has a field of {extended.full_name}"

@@ -165,6 +165,17 @@ class Descriptor(_Base):
         return {extension.name: extension for extension in self.extensions}
 
     @_lazy
+    def _extension_bounds(self) -> list[int]:
+        """The start and end of each range, in order, with overlapping ranges joined."""
+        bounds: list[int] = []
+        for start, end in sorted(self.extension_ranges):
+            if bounds and start <= bounds[-1]:
+                bounds[-1] = max(bounds[-1], end)
+            else:
+                bounds += start, end
+        return bounds
+
+    @_lazy
     def _concrete_class(self) -> "type[Message]":
         self.file.pool._make_classes(self.file)
         assert self._class is not None
