@@ -5,6 +5,8 @@ pub mod encode;
 pub mod json;
 pub mod schema;
 pub mod stack;
+#[cfg(test)]
+mod testing;
 pub mod text;
 pub mod tf;
 pub mod wire;

@@ -12,6 +12,8 @@ mod message_set;
 mod plain;
 mod runs;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 pub use error::{Cause, DecodeError};

@@ -11,8 +11,8 @@ use crate::ffi::{Bytes, Instance, Kinds, Node, Obj, Payload, Res, Span, Word};
 use crate::model::Member;
 
 pub type List = Instance<ListData>;
-pub type Words = SmallVec<[Word; 2]>;
-pub type Numbers = SmallVec<[u64; 2]>;
+pub type Words = SmallVec<[Word; 4]>;
+pub type Numbers = SmallVec<[u64; 4]>;
 
 pub struct ListData {
     pub member: &'static Member,

@@ -317,13 +317,11 @@ impl Obj {
         .collect()
     }
 
-    /// A tuple of two objects that cannot be part of a cycle.
-    #[inline]
+    #[inline(always)]
     pub fn pair(first: Self, second: Self) -> Res<Self> {
-        // SAFETY: the new tuple is tracked and has two empty places, which take the references.
+        // SAFETY: the new tuple has two empty places, which take the references.
         unsafe {
             let tuple = Self::owned(PyTuple_New(2))?;
-            PyObject_GC_UnTrack(tuple.as_ptr().cast());
             PyTuple_SET_ITEM(tuple.as_ptr(), 0, first.into_ptr());
             PyTuple_SET_ITEM(tuple.as_ptr(), 1, second.into_ptr());
             Ok(tuple)
@@ -331,7 +329,7 @@ impl Obj {
     }
 
     /// A list of `items`, which must run no Python code as they are drawn.
-    #[inline]
+    #[inline(always)]
     pub fn list(items: impl ExactSizeIterator<Item = Self>) -> Res<Self> {
         let len = items.len();
         let mut items = items.fuse();

@@ -99,7 +99,8 @@ impl Obj {
         let cache = if len <= LONGEST_SHORT { &SHORT } else { &LONG };
         let slot = &cache.0[(hash >> (64 - CACHE_BITS)) as usize];
         if let Some(cached) = slot.get()
-            && (cached.sample, cached.len) == (sample, len)
+            // As one word: compared as an array, the sample would take a slow trip through memory.
+&& cached.sample[0] ^ sample[0] | cached.sample[1] ^ sample[1] | (cached.len ^ len) as u64 == 0
         {
             // SAFETY: the cache owns a reference to it.
             let object = unsafe { Self::borrowed(cached.object.as_ptr()) };
@@ -107,16 +108,12 @@ impl Obj {
                 return Ok(Some(object));
             }
         }
-        Self::cache_ascii(text, sample, slot)
+        Self::cache_ascii(text, slot)
     }
 
     #[inline(never)]
-    fn cache_ascii(
-        text: &[u8],
-        sample: [u64; 2],
-        slot: &Cell<Option<Cached>>,
-    ) -> Res<Option<Self>> {
-        let len = text.len();
+    fn cache_ascii(text: &[u8], slot: &Cell<Option<Cached>>) -> Res<Option<Self>> {
+        let (sample, len) = (sample(text), text.len());
         if len > LONGEST_CACHED || !text.is_ascii() {
             return Ok(None);
         }

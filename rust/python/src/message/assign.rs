@@ -142,16 +142,19 @@ fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
                 return container::extend(&list, value);
             };
             list.touch();
+            // All first, since `value` may be this very list.
+            let mut children = Vec::new();
             value.for_each(|item| {
-                let child = match Node::cast(&item) {
+                children.push(match Node::cast(&item) {
                     Some(_) => super::copy(require_class(class, &item)?)?,
                     None => {
                         Node::new(class).and_then(|child| fill(&child, &item).map(|()| child))?
                     }
-                };
-                list.push_message(&child);
+                });
                 Ok(())
-            })
+            })?;
+            children.iter().for_each(|child| list.push_message(child));
+            Ok(())
         }
         Role::Map => {
             let map = node.child::<Map>(member)?;

@@ -11,7 +11,7 @@ use super::merge::Source;
 use super::{copy, equal, walk};
 use crate::errors::encode_error;
 use crate::ffi::{Args, Class, Exc, Method, Node, Obj, Res, TypeSpec, View, fail};
-use crate::model::Named;
+use crate::model::{Member, Named};
 
 const FROM_STRING: &std::ffi::CStr =
     c"FromString($type, serialized, /, *, max_depth=100)\n--\n\nParses a new message.";
@@ -178,23 +178,32 @@ fn clear_field(node: &Node, name: &Obj) -> Res<Obj> {
 }
 
 fn list_fields(node: &Node) -> Res<Obj> {
+    let pair = |member: &Member, value| Obj::pair(member.descriptor.clone(), value);
+    let mut members = node.members();
+    // Most messages have one field or none.
+    if let (first, None, None) = (members.next(), members.next(), node.extra()) {
+        return match first.filter(|member| node.has(member)) {
+            Some(member) => Obj::list([pair(member, node.read(member)?)?].into_iter()),
+            None => Obj::list([].into_iter()),
+        };
+    }
     // All values first: making a tuple can start the collector, and so run Python code.
     let mut fields = SmallVec::<[_; 16]>::new();
-    for member in node.members().filter(|member| node.has(member)) {
-        fields.push((member, node.read(member)?));
+    for member in node.members() {
+        if node.has(member) {
+            fields.push((member, node.read(member)?));
+        }
     }
     if node.extra().is_some() {
-        for member in node
-            .extensions()
-            .into_iter()
-            .filter(|member| node.has(member))
-        {
-            fields.push((member, node.read(member)?));
+        for member in node.extensions() {
+            if node.has(member) {
+                fields.push((member, node.read(member)?));
+            }
         }
         fields.sort_by_key(|(member, _)| member.field.number);
     }
     for (member, value) in &mut fields {
-        *value = Obj::pair(member.descriptor.clone(), value.clone())?;
+        *value = pair(member, value.clone())?;
     }
     Obj::list(fields.iter().map(|(_, pair)| pair.clone()))
 }

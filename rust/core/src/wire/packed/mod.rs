@@ -62,21 +62,25 @@ pub fn count(data: &[u8]) -> usize {
 
 /// Whether `data` is whole varints, each written just as a writer would write it.
 pub fn is_normal(data: &[u8], domain: Domain) -> bool {
+    const OVERLAP: usize = 10;
     if data.len() < 64 {
         return is_normal_scalar(data, domain);
     }
     widest(
         #[inline(always)]
         || {
-            let mut rest = data;
-            while let Some(block) = rest.first_chunk::<64>() {
-                let more = at_least(block, 0x80);
-                if faults(block, more, domain) != 0 {
+            // Blocks overlap by more than a varint, so that each byte is judged in one that shows
+            // all of its varint before it. The first bytes of a block are the last one's.
+            let (mut at, mut judged) = (0, u64::MAX);
+            while let Some(block) = data[at..].first_chunk::<64>() {
+                if faults(block, at_least(block, 0x80), domain) & judged != 0 {
                     return false;
                 }
-                rest = &rest[64 - more.leading_ones() as usize..];
+                (at, judged) = (at + 64 - OVERLAP, u64::MAX << OVERLAP);
             }
-            is_normal_scalar(rest, domain)
+            let unfinished = data[at..at + OVERLAP].iter().rev();
+            let start = at + OVERLAP - unfinished.take_while(|&&byte| byte >= 0x80).count();
+            is_normal_scalar(&data[start..], domain)
         },
     )
 }
@@ -91,8 +95,8 @@ fn is_normal_scalar(data: &[u8], domain: Domain) -> bool {
     true
 }
 
-/// A bit for each byte that a writer would not have put there. `block` starts with a varint, and
-/// `more` marks its continuation bytes.
+/// A bit for each byte that a writer would not have put there. `more` marks the continuation bytes.
+/// A bit is only right if its byte's varint starts in the block.
 #[inline(always)]
 fn faults(block: &[u8; 64], more: u64, domain: Domain) -> u64 {
     // `afterN` marks the bytes that follow at least N continuation bytes.
@@ -142,22 +146,21 @@ const WINDOW: usize = 64 + 16;
 fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
     const BATCH: usize = 256;
     let (mut heads, mut tails) = ([0u64; BATCH + 64], [0u64; BATCH + 64]);
-    let mut done = 0;
+    // Blocks are at fixed strides, so that no load waits for the block before it.
+    let (mut done, mut starts_block) = (0, true);
     loop {
         let mut filled = 0;
         while filled < BATCH
             && let Some(window) = data[done..].first_chunk::<WINDOW>()
         {
-            let more = at_least(window.first_chunk().expect("a window holds a block"), 0x80);
-            let two = more & more << 1;
-            let four = two & two << 2;
-            if four & four << 4 & two << 8 != 0 {
+            let [more, later] = [window.first_chunk(), window.last_chunk()]
+                .map(|block| at_least(block.expect("a window holds a block"), 0x80));
+            if ten_in_a_row(more) | ten_in_a_row(later) != 0 {
                 break;
             }
-            let ends = !more;
-            let mut starts = ends << 1 | 1;
+            let mut starts = !more << 1 | u64::from(starts_block);
             // Eight at a time, past the count if need be, so that the loop's exit is predictable.
-            let found = ends.count_ones() as usize;
+            let found = starts.count_ones() as usize;
             let heads = heads[filled..][..64].as_chunks_mut::<8>().0;
             let tails = tails[filled..][..64].as_chunks_mut::<8>().0;
             for (heads, tails) in heads.iter_mut().zip(tails).take(found.div_ceil(8)) {
@@ -171,16 +174,25 @@ fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
                 }
             }
             filled += found;
-            done += 64 - more.leading_ones() as usize;
+            (done, starts_block) = (done + 64, more >> 63 == 0);
         }
         if filled == 0 {
-            return done;
+            let rest_of_last = || 1 + data[done..].iter().take_while(|&&b| b >= 0x80).count();
+            return done + if starts_block { 0 } else { rest_of_last() };
         }
         for (head, &tail) in heads[..filled].iter_mut().zip(&tails) {
             *head = compact(*head, tail);
         }
         sink(&heads[..filled]);
     }
+}
+
+/// A bit for each set bit of `mask` that follows nine others.
+#[inline(always)]
+fn ten_in_a_row(mask: u64) -> u64 {
+    let two = mask & mask << 1;
+    let four = two & two << 2;
+    four & four << 4 & two << 8
 }
 
 /// The value of the varint that starts in `head` and may go on into `tail`.
@@ -260,3 +272,6 @@ pub(crate) fn spread(value: u64) -> (u64, u64) {
     let later = later | later >> 32;
     (x | later & HIGH_BITS, value >> 56 | value >> 63 << 8)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,180 @@
+//! The validator against prost's derived codec, and against the expander.
+
+use prost::Message;
+
+use super::*;
+use crate::schema::{FieldSpec, Kind, MessageSpec, MessageType, Target, link};
+use crate::testing::Random;
+use crate::wire::{Malformed, Value, put_bytes};
+
+#[derive(Clone, PartialEq, Message)]
+struct Tree {
+    #[prost(int32, tag = 1)]
+    id: i32,
+    #[prost(string, tag = 2)]
+    name: String,
+    #[prost(sint64, repeated, tag = 3)]
+    values: Vec<i64>,
+    #[prost(message, repeated, tag = 4)]
+    children: Vec<Tree>,
+    /// A map, declared as its entries so that prost keeps their order.
+    #[prost(message, repeated, tag = 5)]
+    named: Vec<Entry>,
+    #[prost(fixed32, optional, tag = 6)]
+    mark: Option<u32>,
+    #[prost(bytes, tag = 20)]
+    raw: Vec<u8>,
+    #[prost(bool, tag = 3000)]
+    far: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+struct Entry {
+    #[prost(string, optional, tag = 1)]
+    key: Option<String>,
+    #[prost(message, optional, tag = 2)]
+    value: Option<Tree>,
+}
+
+fn tree_type() -> &'static MessageType {
+    let field = |name: &str, number, kind| FieldSpec {
+        name: name.into(),
+        number,
+        kind,
+        check_utf8: kind == Kind::String,
+        ..FieldSpec::default()
+    };
+    let child = |name, number, sibling, repeated: bool| FieldSpec {
+        repeated,
+        presence: !repeated,
+        target: Target::Sibling(sibling),
+        ..field(name, number, Kind::Message)
+    };
+    let fields = vec![
+        field("id", 1, Kind::Int32),
+        field("name", 2, Kind::String),
+        FieldSpec {
+            repeated: true,
+            packed: true,
+            ..field("values", 3, Kind::SInt64)
+        },
+        child("children", 4, 0, true),
+        child("named", 5, 1, true),
+        FieldSpec {
+            presence: true,
+            ..field("mark", 6, Kind::Fixed32)
+        },
+        field("raw", 20, Kind::Bytes),
+        field("far", 3000, Kind::Bool),
+    ];
+    let tree = MessageSpec {
+        fields,
+        ..MessageSpec::default()
+    };
+    let entry = MessageSpec {
+        fields: vec![field("key", 1, Kind::String), child("value", 2, 0, false)],
+        map_entry: true,
+        ..MessageSpec::default()
+    };
+    link(vec![tree, entry]).unwrap()[0]
+}
+
+fn random_tree(random: &mut Random, depth: usize) -> Tree {
+    let number = |random: &mut Random| (random.word() >> random.below(64)) * (random.word() & 1);
+    let values = [0, 2, 30][random.below(3)];
+    Tree {
+        id: number(random) as i32,
+        name: ["", "a", "é"][random.below(3)].repeat(random.below(70)),
+        values: (0..values).map(|_| number(random) as i64).collect(),
+        children: (0..random.below(depth + 1))
+            .map(|_| random_tree(random, depth - 1))
+            .collect(),
+        named: (0..random.below(depth + 1))
+            .map(|at| Entry {
+                key: Some("k".repeat(at)),
+                value: Some(random_tree(random, depth - 1)),
+            })
+            .collect(),
+        mark: (random.below(2) == 0).then(|| number(random) as u32),
+        raw: vec![0xff; random.below(3)],
+        far: random.below(4) == 0,
+    }
+}
+
+/// Expands every level of a plain message, and counts the bytes that no known field covers.
+fn unknown_bytes(of: &MessageType, plain: &[u8]) -> usize {
+    let mut unknown = plain.len();
+    each_field(of, plain, |field, span| {
+        unknown -= span.len();
+        let mut cursor = Cursor::within(plain, span);
+        while !cursor.is_empty() {
+            if let (Value::Bytes(payload), Some(child)) = (cursor.record(), field.message()) {
+                unknown += unknown_bytes(child, payload);
+            }
+        }
+    });
+    unknown
+}
+
+#[test]
+fn what_prost_writes_is_plain() {
+    let (of, mut random) = (tree_type(), Random::new(1));
+    for _ in 0..500 {
+        let data = random_tree(&mut random, 3).encode_to_vec();
+        let report = validate(of, &data, DEFAULT_MAX_DEPTH).unwrap();
+        assert!(report.is_plain(0) && !report.has_unknown, "{data:x?}");
+        assert_eq!(unknown_bytes(of, &data), 0);
+    }
+}
+
+#[test]
+fn damaged_bytes_that_pass_as_plain_expand_and_are_in_normal_form() {
+    let (of, mut random) = (tree_type(), Random::new(2));
+    let (mut refused, mut plain) = (0, 0);
+    for _ in 0..30_000 {
+        let mut data = random_tree(&mut random, 2).encode_to_vec();
+        data.extend([0xa2, 0x01, 0x00].repeat(data.is_empty().into()));
+        let at = random.below(data.len());
+        data[at] = [0, 0x80, data[at] ^ 1, random.word() as u8][random.below(4)];
+        let Ok(report) = validate(of, &data, DEFAULT_MAX_DEPTH) else {
+            refused += 1;
+            continue;
+        };
+        if report.is_plain(0) {
+            plain += 1;
+            assert_eq!(unknown_bytes(of, &data) > 0, report.has_unknown);
+            if !report.has_unknown {
+                assert_eq!(Tree::decode(&*data).unwrap().encode_to_vec(), data);
+            }
+        }
+    }
+    assert!(refused > 1000 && plain > 1000, "{refused} {plain}");
+}
+
+#[test]
+fn a_cut_input_is_valid_just_where_prost_accepts_it() {
+    let (of, mut random) = (tree_type(), Random::new(3));
+    for _ in 0..40 {
+        let data = random_tree(&mut random, 2).encode_to_vec();
+        for cut in (0..data.len()).map(|len| &data[..len]) {
+            let outcome = validate(of, cut, DEFAULT_MAX_DEPTH);
+            assert_eq!(outcome.is_ok(), Tree::decode(cut).is_ok());
+            if let Err(error) = outcome {
+                assert_eq!((error.cause, error.offset), (Cause::Truncated, cut.len()));
+            }
+        }
+    }
+}
+
+#[test]
+fn depth_is_limited_by_the_caller_and_not_by_the_stack() {
+    let of = tree_type();
+    let data = (0..5000).fold(Vec::new(), |inner, _| {
+        let mut outer = Vec::new();
+        put_bytes(&mut outer, 4, &inner);
+        outer
+    });
+    assert!(validate(of, &data, 5000).is_ok());
+    let error = validate(of, &data, 4999).unwrap_err();
+    assert_eq!(error.cause, Cause::Wire(Malformed::TooDeep));
+}
