@@ -30,6 +30,14 @@ def payloads_of(tf, path, compression=None):
     return [payload for batch in dataset.as_numpy_iterator() for payload in batch]
 
 
+def lists_of(ragged):
+    """As `to_list`, which runs an op for each row of a nested tensor."""
+    rows = ragged.flat_values.numpy().tolist()
+    for splits in reversed(ragged.nested_row_splits):
+        rows = [rows[start:stop] for start, stop in itertools.pairwise(splits.numpy())]
+    return rows
+
+
 @COMPRESSIONS
 def test_records_in_both_directions(tf, compression, tmp_path):
     payloads = [b"", b"abc", np.random.default_rng(0).bytes(600_000)]
@@ -119,7 +127,7 @@ def test_real_records(tf, entry):
     [batch] = examples.read_numpy(path, specs, batch_size=len(payloads))
     table = pa.table(examples.read(path, specs))
     for name, ragged in expected.items():
-        assert batch[name].tolist() == (rows := ragged.to_list())
+        assert batch[name].tolist() == (rows := lists_of(ragged))
         assert [row or [] for row in table[name].to_pylist()] == rows
 
 
@@ -135,7 +143,8 @@ def tensorboards_points(path):
         for tag, points in (
             (tag, accumulator.Tensors(tag)) for tag in accumulator.Tags()["tensors"]
         )
-        if accumulator.SummaryMetadata(tag).plugin_data.plugin_name == "scalars"
+        if tag in accumulator.summary_metadata
+        and accumulator.SummaryMetadata(tag).plugin_data.plugin_name == "scalars"
     }
 
 
