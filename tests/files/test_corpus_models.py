@@ -1,5 +1,6 @@
 """Real models, graphs, op lists and checkpoints give the facts that TensorFlow counted."""
 
+import copy
 from collections import Counter
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import tfwire
 from tests.support import corpus
 from tests.support.command import document
+from tfwire.graph._model import parts
 
 KINDS = {
     "saved_model": tfwire.SavedModel,
@@ -30,6 +32,28 @@ def test_graphs(entry):
     assert len(graph["ops"]) == entry["distinct_ops"]
     for fact in ("nodes", "functions", "function_nodes"):
         assert graph[fact] == entry[fact]
+
+
+@corpus.each("saved_model", "meta_graph", "graph")
+def test_what_show_leaves_out(entry):
+    model = tfwire.load(corpus.path(entry["path"]))
+    [(meta, _)] = parts(model)
+    constants = tfwire.graph.constants(model).values()
+    known = copy.deepcopy(model)
+    known.DiscardUnknownFields()
+    facts = {
+        "const_tensor_content_bytes": sum(len(tensor.tensor_content) for tensor in constants),
+        "reserialized_bytes": model.ByteSize(),
+        "unknown_field_bytes": model.ByteSize() - known.ByteSize(),
+    }
+    if meta is not None:
+        sides = [side for s in meta.signature_def.values() for side in (s.inputs, s.outputs)]
+        encodings = Counter(info.WhichOneof("encoding") for side in sides for info in side.values())
+        facts["signature_tensor_encodings"] = encodings
+        facts["collections"] = len(meta.collection_def)
+        facts["object_graph_nodes"] = len(meta.object_graph_def.nodes)
+    # The manifest gives the sizes of binary files only.
+    assert facts == {key: entry.get(key, facts[key]) for key in facts}
 
 
 @corpus.each("op_list")
@@ -56,6 +80,7 @@ def test_checkpoints(entry):
         infos = checkpoint.tensors.values()
         assert (len(checkpoint), checkpoint.shard_count) == (facts["tensors"], facts["shards"])
         assert Counter(info.dtype for info in infos) == facts["dtypes"]
+        assert sum(info.checksum is None for info in infos) == facts["sliced_tensors"]
         assert [array.shape for array in checkpoint.values()] == [info.shape for info in infos]
     else:
         with pytest.raises(tfwire.Error, match=r"no checkpoint|no variables"):

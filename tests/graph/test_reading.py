@@ -60,3 +60,8 @@ def test_the_calls_of_a_saver_are_no_outputs():
     model = tfwire.load(EXAMPLE)
     label = model.meta_graphs[0].signature_def["serving_default"].outputs["label"]
     assert tfwire.graph.outputs(model) == [label.name.partition(":")[0]]
+
+
+def test_the_unused_pivots_of_a_cond_are_no_outputs():
+    ends = (node(name, "Identity", "x") for name in ("cond/switch_t", "cond/pred_id", "y"))
+    assert tfwire.graph.outputs(graph(placeholder("x"), *ends)) == ["y"]

@@ -59,7 +59,7 @@ def test_an_attr_that_is_not_at_its_default_cannot_be_stripped():
     ops.strip_defaults(model, keep=older_runtime())
     attr, _ = ops.check(model, older_runtime())
     assert (attr.kind, attr.attr) == ("unknown-attr", "grad_a")
-    assert "it is True and not the default, False, so it cannot be stripped" in attr.message
+    assert "it differs from its default, False, so it cannot be stripped" in attr.message
 
 
 def test_an_attr_from_a_newer_release_is_judged_by_the_defaults_that_the_model_records():

@@ -37,6 +37,7 @@ _HOUSEKEEPING = re.compile(
     r"|Save(V2|Slices)?|Restore(V2|Slice)?|MergeV2Checkpoints|.*Summary(V2)?"
     r"|HashTable(V2)?|InitializeTable.*|LookupTableImport.*|Queue(Close|Enqueue).*"
 )
+_COND_PIVOTS = ("/switch_t", "/switch_f", "/pred_id")  # tf.cond adds them, used or not
 
 # Up to this GraphDef version, a placeholder's empty shape meant "unknown" and not "scalar".
 _LAST_VERSION_WITHOUT_SCALAR_PLACEHOLDERS = 21
@@ -85,6 +86,7 @@ def outputs(model: Model) -> list[str]:
         saver = meta.saver_def
         consumed.update(map(node_of, (saver.save_tensor_name, saver.restore_op_name)))
     ends = (node for node in nodes if node.name not in consumed)
+    ends = (node for node in ends if not node.name.endswith(_COND_PIVOTS))
     return [node.name for node in ends if not _HOUSEKEEPING.fullmatch(node.op)]
 
 

@@ -159,8 +159,7 @@ class Body:
         if same(node.attr[attr], default):
             return "strippable-attr", f"{message}; it has its default value, so it can be stripped"
         return "unknown-attr", (
-            f"{message}; it is {describe(node.attr[attr])} and not the default, "
-            f"{describe(default)}, so it cannot be stripped"
+            f"{message}; it differs from its default, {describe(default)}, so it cannot be stripped"
         )
 
     def _check_edges(self, node: NodeDef, wanted: list[Arg] | None) -> None:
