@@ -15,7 +15,7 @@ from tfwire import events, examples
 RECORDS = 200_000
 BATCH = 1024
 SCALARS = 200_000
-# The peer writes about ten thousand records a second, so that row takes fewer.
+# The peers write slowly, so those rows take fewer.
 WRITTEN = 50_000
 
 
@@ -53,6 +53,32 @@ def _write_with_tensorflow(path: str, columns: dict[str, Any]) -> None:
             writer.write(example.SerializeToString())
 
 
+def _write_an_example_a_row(path: str, columns: dict[str, Any]) -> None:
+    import tensorflow as tf
+
+    def feature(value: float) -> Any:
+        if isinstance(value, float):
+            return tf.train.Feature(float_list=tf.train.FloatList(value=[value]))
+        return tf.train.Feature(int64_list=tf.train.Int64List(value=[value]))
+
+    with tf.io.TFRecordWriter(path) as writer:
+        for record in zip(*(column.tolist() for column in columns.values()), strict=True):
+            features = tf.train.Features(
+                feature=dict(zip(columns, map(feature, record), strict=True))
+            )
+            writer.write(tf.train.Example(features=features).SerializeToString())
+
+
+def _writing(peer: Any) -> Iterator[Case]:
+    path, columns = _path("written.tfrecord"), _columns(WRITTEN)
+
+    def afresh(write: Any) -> None:
+        write(path, columns)
+        Path(path).unlink()
+
+    yield Case(f"{WRITTEN:,} records", lambda: afresh(examples.write), lambda: afresh(peer))
+
+
 def _drain(batches: Any) -> None:
     for _ in batches:
         pass
@@ -79,19 +105,14 @@ def read_examples() -> Iterator[Case]:
     )
 
 
-@row("Arrays to that TFRecord", target=50, peer="TFRecordWriter", needs="tensorflow")
+@row("Arrays to that TFRecord", target=50, peer="one refilled Example", needs="tensorflow")
 def write_examples() -> Iterator[Case]:
-    path, columns = _path("written.tfrecord"), _columns(WRITTEN)
+    return _writing(_write_with_tensorflow)
 
-    def afresh(write: Any) -> None:
-        write(path, columns)
-        Path(path).unlink()
 
-    yield Case(
-        f"{WRITTEN:,} records",
-        lambda: afresh(examples.write),
-        lambda: afresh(_write_with_tensorflow),
-    )
+@row("Arrays to that TFRecord, usual idiom", target=50, peer="an Example a row", needs="tensorflow")
+def write_examples_usually() -> Iterator[Case]:
+    return _writing(_write_an_example_a_row)
 
 
 @row("200,000 scalars from an event file", target=50, peer="EventAccumulator", needs="tensorboard")

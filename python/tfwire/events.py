@@ -67,6 +67,8 @@ class Scalars(_arrow.Stream):
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column in self._words:
             return np.array(self._words[column], object)[self._series]
+        if column not in self._numbers:
+            raise KeyError(f"{column!r} is not one of the columns {self.column_names}")
         return self._numbers[column]
 
     def to_pydict(self) -> dict[str, list[Any]]:

@@ -141,11 +141,13 @@ class _Writer(datasource.DataSourceArrowWriter):
 
     def commit(self, messages: list[Any]) -> None:
         self.system.create_dir(self.staging)
-        old = _walk(self.system, self.folder) if self.overwrite else []
+        old = self.system.get_file_info(fs.FileSelector(self.folder)) if self.overwrite else []
         for staged in filter(None, (message.staged for message in messages)):
             self.system.move(staged, posixpath.join(self.folder, posixpath.basename(staged)))
-        for parts in old:
-            self.system.delete_file(posixpath.join(self.folder, *parts))
+        # By whole entries, which removes a link to a folder and not the files behind it.
+        for entry in (entry for entry in old if is_data(entry.base_name)):
+            is_folder = entry.type == fs.FileType.Directory
+            (self.system.delete_dir if is_folder else self.system.delete_file)(entry.path)
         self.system.open_output_stream(posixpath.join(self.folder, "_SUCCESS")).close()
         self.system.delete_dir(self.staging)
 

@@ -59,12 +59,15 @@ def test_a_table_gives_its_records_back(convert, messages):
 def test_pandas():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"a": [1, 2, 3], "b": ["x", None, "z"]})
-    assert written(frame.iloc[[2, 1]]) == [{"a": [3], "b": [b"z"]}, {"a": [2]}]
+    rows = [{"a": [3], "b": [b"z"]}, {"a": [1], "b": [b"x"]}, {"a": [2]}]
+    shuffled = frame.iloc[[2, 0, 1]]
+    assert written(shuffled) == written(shuffled.set_index("b")) == rows
+    assert written(frame.set_index("a")) == written(frame)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_batches_and_pieces_keep_their_order(threads, monkeypatch):
-    monkeypatch.setattr(examples._write, "TASK_BYTES", 200)
+    monkeypatch.setattr(examples._write, "_PIECE_BYTES", 200)
     data = ({"a": np.arange(n, n + 50), "b": [[b"x"] * n] * 50} for n in (50, 100))
     expected = [{"a": [n], "b": [b"x"] * (n // 50 * 50)} for n in range(50, 150)]
     assert written(data, threads=threads) == expected

@@ -99,8 +99,11 @@ def test_writing_appending_and_overwriting_what_is_being_read(spark, tmp_path):
     assert stored(folder) == [*expected, {"id": [4]}]
     store(load(spark, folder, "id long").where("id > 2"), folder)
     assert stored(folder) == [{"id": [3]}, {"id": [4]}]
+    outside = save(tmp_path / "elsewhere/a", example(id=[9]))
+    (folder / "link").symlink_to(outside.parent)
     store(spark.range(0), folder)
-    assert stored(folder) == []
+    assert stored(folder) == [] and not (folder / "link").exists()
+    assert stored(outside) == [{"id": [9]}]
 
 
 def test_a_failed_job_leaves_the_folder_as_it_was(spark, tmp_path):

@@ -70,7 +70,8 @@ class _Fields:
 
     def oneof(self, members: set[tuple[int, int]]) -> tuple[int, list[Any]]:
         """The member that is set, and its pieces since another one was."""
-        chosen, pieces = 0, []
+        chosen = 0
+        pieces: list[Any] = []
         for number, wire_type, value in self.fields:
             if (number, wire_type) in members:
                 if number != chosen:

@@ -12,7 +12,7 @@ byte string's length; and `values`. Counts are i32s. A negative length says why 
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, pairwise
 from typing import Any, TypeAlias
 
@@ -88,7 +88,7 @@ def scan(parts: list[Part]) -> tuple[int | None, bool, list[tuple[Key, int, int,
     return None, sequences, [(*key, *counts) for key, counts in seen.items()]
 
 
-def encode(rows: int, columns: list[tuple[Key, int, Column]]) -> bytes:
+def encode(rows: int, columns: Sequence[tuple[Key, int, Column]]) -> bytes:
     """One framed record for each row. OverflowError if one would reach 2 GiB."""
     with_lists = any(sequence for (_, sequence), _, _ in columns)
     maps: list[tuple[list[bytes], list[bytes]]] = [([], []) for _ in range(rows)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -84,7 +85,9 @@ def command(
 
 
 def is_log(sources: list[Source]) -> bool:
-    """Whether the first record is an Event."""
+    """Whether the first file has a log's name, or starts with an Event."""
+    if "tfevents" in os.path.basename(sources[0].name):
+        return True
     return _type(next(_payloads(sources, {}), b"")) == _EVENT
 
 

@@ -127,6 +127,7 @@ class Column:
         # For byte strings the leaves are their sizes, which move as numbers would.
         is_bytes = spec._kind == BYTES
         data = self._data
+        leaves: NDArray[Any]
         leaves = np.frombuffer(self._sizes, np.int32) if is_bytes else self._values()
         single = isinstance(spec, FixedLen) and not spec.shape
         counts = None if single else self._counts()

@@ -1,5 +1,6 @@
 """Brings arrays, lists and Arrow columns to the one layout that the encoder takes."""
 
+import sys
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
@@ -47,11 +48,14 @@ class Flat:
     def buffers(self, start: int, stop: int) -> tuple[bytes, bytes, bytes, bytes]:
         """Some rows, as the back end takes them."""
         rows = slice(start, stop)
-        counts = [] if self.levels else [np.full(stop - start, self.values[0].size, np.int32)]
+        if not self.levels:
+            length = (self.values.size // len(self.values)).to_bytes(4, sys.byteorder, signed=True)
+            return length * (stop - start), b"", b"", self.values[rows].tobytes()
+        counts = []
         for level in self.levels:
             counts.append(np.diff(level[start : stop + 1]))
             start, stop = level[start], level[stop]
-        if self.levels and max(count.max(initial=0) for count in counts) >> 31:
+        if max(count.max(initial=0) for count in counts) >> 31:
             raise OverflowError
         if self.valid is not None:
             counts[0][~self.valid[rows]] = -1
@@ -130,7 +134,7 @@ def _nest(inner: Flat, offsets: NDArray[Any], valid: NDArray[np.bool_] | None = 
 def _from_list(rows: Any) -> Flat:
     valid = np.array([row is not None for row in rows], bool)
     items = [row for row in rows if row is not None]
-    levels = []
+    levels: list[NDArray[Any]] = []
     while items and len(levels) < 3 and all(isinstance(item, _LISTS) for item in items):
         levels.append(np.array(list(map(len, items))))
         items = list(chain.from_iterable(items))

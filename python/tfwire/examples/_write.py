@@ -1,5 +1,6 @@
 """Writes columns as Examples."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
@@ -11,12 +12,12 @@ from tfwire._errors import EncodeError
 from tfwire._parallel import ordered_map, thread_count
 from tfwire.examples._flatten import Flat, flatten
 from tfwire.examples._specs import KIND_NAMES, NO_KIND
-from tfwire.examples._tasks import TASK_BYTES
 from tfwire.records._stream import OVERHEAD
 from tfwire.records._writer import Compression, Output, Target
 
 __all__ = ["write"]
 
+_PIECE_BYTES = 1 << 21
 _ENTRY_BYTES = 10  # the keys and lengths around a feature's name and values
 _Piece = tuple[dict[bytes, Flat], int, int]
 
@@ -71,7 +72,7 @@ def _pieces(data: Any) -> Iterator[_Piece]:
             weights = flat.weights()
             each += len(name) + _ENTRY_BYTES + (weights if isinstance(weights, int) else 0)
             before = before if isinstance(weights, int) else before + weights
-        ends = (before + np.arange(rows + 1) * each) // TASK_BYTES
+        ends = (before + np.arange(rows + 1) * each) // _PIECE_BYTES
         cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
         yield from ((named, start, stop) for start, stop in pairwise(cuts))
 
@@ -100,6 +101,9 @@ def _batches(data: Any, outermost: bool = True) -> Iterator[tuple[Mapping[str, A
             import pyarrow as pa
         except ImportError:
             raise ImportError("Arrow input needs pyarrow: pip install 'tfwire[arrow]'") from None
+        if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
+            # pandas' own export keeps or drops an index by its values, not by its name.
+            data = pa.Table.from_pandas(data, preserve_index=any(data.index.names))
         with pa.RecordBatchReader.from_stream(data) as reader:
             names = reader.schema.names
             if len(set(names)) < len(names):

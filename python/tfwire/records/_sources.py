@@ -92,7 +92,8 @@ def resolve(paths: Sources, files_in: Callable[[str], list[str]] = files_in_fold
     if hasattr(paths, "read"):
         return [Source(paths)]
     if isinstance(paths, Iterable):
-        sources = [source for one in paths for source in resolve(one, files_in)]
+        items: Iterable[Any] = paths
+        sources = [source for one in items for source in resolve(one, files_in)]
         if not sources:
             raise FileNotFoundError("the list of files is empty")
         return sources
