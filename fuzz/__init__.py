@@ -1,0 +1,1 @@
+"""Fuzzers for tfwire's readers. `python -m fuzz --help` tells how to run them."""

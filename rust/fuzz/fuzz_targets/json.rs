@@ -1,0 +1,44 @@
+//! JSON is refused at a place in it, or gives valid bytes whose JSON reads back the same.
+#![no_main]
+
+use tfwire_core::decode::validate;
+use tfwire_core::json::{ParseOptions, PrintOptions, parse, print};
+use tfwire_fuzz::{AnyTypes, SCHEMA, is_plain};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    let Some(input) = SCHEMA.input(data) else {
+        return;
+    };
+    let (of, text) = (input.of, String::from_utf8_lossy(input.content));
+    let options = ParseOptions {
+        ignore_unknown: input.option(0),
+        track: input.option(1),
+        max_depth: input.max_depth(),
+    };
+    let bytes = match parse(of, &text, &options, &mut AnyTypes) {
+        Ok(parsed) => parsed.bytes,
+        Err(fault) => return assert!(text.is_char_boundary(fault.offset)),
+    };
+    if !validate(of, &bytes, usize::MAX).unwrap().is_plain(0) {
+        return;
+    }
+    let style = PrintOptions {
+        indent: input.option(0).then_some(" "),
+        ensure_ascii: input.option(2),
+        proto_names: input.option(3),
+        enum_numbers: input.option(4),
+        bare_int64: input.option(5),
+        ..PrintOptions::default()
+    };
+    let write = |bytes: &[u8]| {
+        let json = print(of, bytes, &style, &mut AnyTypes).ok()?;
+        Some(String::from_utf8(json).unwrap())
+    };
+    let Some(printed) = write(&bytes) else {
+        return;
+    };
+    let again = parse(of, &printed, &options, &mut AnyTypes).unwrap().bytes;
+    if is_plain(of, &again) {
+        assert_eq!(write(&again), Some(printed));
+    }
+});

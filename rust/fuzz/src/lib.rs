@@ -1,0 +1,124 @@
+//! What the targets share: the schemas, and the form of an input. `fuzz/schemas.py` states both.
+
+use std::sync::LazyLock;
+
+use tfwire_core::decode::validate;
+use tfwire_core::schema::{EnumType, FieldSpec, Kind, MessageSpec, MessageType, Target, link};
+use tfwire_core::text::Types;
+
+pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::load(|_| {}));
+
+pub struct Schema {
+    types: Vec<&'static MessageType>,
+    roots: usize,
+}
+
+/// An input: a byte that chooses the type, a byte of options, and the content.
+pub struct Input<'a> {
+    pub of: &'static MessageType,
+    pub options: u8,
+    pub content: &'a [u8],
+}
+
+impl Input<'_> {
+    pub fn option(&self, bit: u8) -> bool {
+        self.options >> bit & 1 != 0
+    }
+
+    /// Usually the default, and sometimes low enough for a short input to pass it.
+    pub fn max_depth(&self) -> usize {
+        [100, 100, 3, 1][usize::from(self.options >> 6)]
+    }
+}
+
+impl Schema {
+    /// Reads the file that `TFWIRE_FUZZ_SCHEMA` names. `edit` may change each message type.
+    pub fn load(edit: impl Fn(&mut MessageSpec)) -> Self {
+        let path = std::env::var("TFWIRE_FUZZ_SCHEMA").expect("`python -m fuzz` sets it");
+        let (mut specs, mut extensions, mut roots) = (Vec::new(), Vec::new(), 0);
+        for line in std::fs::read_to_string(path).unwrap().lines() {
+            match &line.split('\t').collect::<Vec<_>>()[..] {
+                ["roots", count] => roots = count.parse().unwrap(),
+                ["message", name, flags, oneofs @ ..] => specs.push(MessageSpec {
+                    full_name: name.to_string(),
+                    oneofs: oneofs.iter().map(|name| name.to_string()).collect(),
+                    map_entry: flags.contains("map_entry"),
+                    extendable: flags.contains("extendable"),
+                    message_set: flags.contains("message_set"),
+                    ..MessageSpec::default()
+                }),
+                ["field", cells @ ..] => specs.last_mut().unwrap().fields.push(field(cells)),
+                ["extension", cells @ ..] => extensions.push((specs.len() - 1, field(cells))),
+                _ => panic!("a strange line: {line}"),
+            }
+        }
+        specs.iter_mut().for_each(edit);
+        let types = link(specs).unwrap();
+        for (extended, mut spec) in extensions {
+            if let Target::Sibling(sibling) = spec.target {
+                spec.target = Target::Message(types[sibling]);
+            }
+            types[extended].add_extension(spec).unwrap();
+        }
+        Self { types, roots }
+    }
+
+    pub fn input<'a>(&self, data: &'a [u8]) -> Option<Input<'a>> {
+        let (&[root, options], content) = data.split_first_chunk()?;
+        Some(Input {
+            of: self.types[usize::from(root) % self.roots],
+            options,
+            content,
+        })
+    }
+}
+
+fn field(cells: &[&str]) -> FieldSpec {
+    let [name, text, json, number, kind, flags, oneof, target @ ..] = cells else {
+        panic!("a strange field: {cells:?}");
+    };
+    let target = match target {
+        [] => Target::None,
+        [index] => Target::Sibling(index.parse().unwrap()),
+        [name, values @ ..] => {
+            let value = |pair: &[&str]| (pair[0].to_owned(), pair[1].parse().unwrap());
+            let values = values.chunks(2).map(value).collect();
+            let closed = flags.contains("closed");
+            Target::Enum(EnumType::new(name.to_string(), values, closed))
+        }
+    };
+    FieldSpec {
+        name: name.to_string(),
+        text_name: text.to_string(),
+        json_name: json.to_string(),
+        number: number.parse().unwrap(),
+        kind: Kind::from_number(kind.parse().unwrap()).unwrap(),
+        repeated: flags.contains("repeated"),
+        packed: flags.contains("packed"),
+        presence: flags.contains("presence"),
+        required: flags.contains("required"),
+        check_utf8: flags.contains("check_utf8"),
+        oneof: oneof.parse().ok(),
+        target,
+    }
+}
+
+/// Whether `data` is valid, and plain as a whole.
+pub fn is_plain(of: &MessageType, data: &[u8]) -> bool {
+    validate(of, data, usize::MAX).is_ok_and(|report| report.is_plain(0))
+}
+
+/// The types of `SCHEMA`. Only the binding can normalise, so any other payload counts as damaged.
+pub struct AnyTypes;
+
+impl Types for AnyTypes {
+    fn find(&mut self, full_name: &str) -> Option<&'static MessageType> {
+        let mut types = SCHEMA.types.iter().copied();
+        types.find(|of| of.full_name == full_name)
+    }
+
+    fn normalise(&mut self, full_name: &str, data: &[u8]) -> Result<Vec<u8>, String> {
+        let plain = self.find(full_name).is_some_and(|of| is_plain(of, data));
+        plain.then(|| data.to_vec()).ok_or_else(String::new)
+    }
+}
