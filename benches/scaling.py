@@ -1,0 +1,122 @@
+"""Prints how time and memory grow at ten times the size: `python -m benches.scaling`.
+
+Linear growth is 10, and quadratic 100. Memory is the rise of a new process's peak. Needs Linux.
+"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tfwire
+from benches import inputs, workloads
+from benches.harness import Job
+from benches.memory import in_new_process, resident, status
+from tfwire import varint
+from tfwire.protobuf import descriptor_pb2
+
+
+def _graph(count: int) -> Any:
+    graph = tfwire.GraphDef()
+    inputs.fill_nodes(graph.node, count, seed=0)
+    return graph
+
+
+def long_list(count: int) -> bytes:
+    return _graph(count).SerializeToString()
+
+
+def large_map(count: int) -> bytes:
+    node = tfwire.NodeDef(attr={f"key_{index}": {"i": index} for index in range(count)})
+    return node.SerializeToString()
+
+
+def deep_tree(levels: int) -> bytes:
+    heads, size = [], 0
+    for _ in range(levels):
+        heads.append(b"\x1a" + varint.encode(size))  # DescriptorProto.nested_type
+        size += len(heads[-1])
+    return b"".join(reversed(heads))
+
+
+def not_normal(count: int) -> bytes:
+    """Each node's name comes twice, the second time out of order."""
+    nodes = (node.SerializeToString() + b"\x0a\x01x" for node in _graph(count).node)
+    return b"".join(b"\x0a" + varint.encode(len(node)) + node for node in nodes)
+
+
+def read_and_write(cls: Any) -> Callable[[bytes], object]:
+    def work(data: bytes) -> object:
+        message = cls.FromString(data)
+        workloads.read_everything(message, {})
+        message.SetInParent()
+        return message.SerializeToString(deterministic=True)
+
+    return work
+
+
+def edit_deepest(data: bytes) -> object:
+    root = message = descriptor_pb2.DescriptorProto.FromString(data, max_depth=len(data))
+    while message.nested_type:
+        message = message.nested_type[0]
+    message.name = "deepest"
+    return root.SerializeToString()
+
+
+def many_edits(data: bytes) -> object:
+    graph = tfwire.GraphDef.FromString(data)
+    for index in range(len(graph.node)):
+        graph.node[index].input.append("extra")
+        graph.node[index].attr["T"].type = 3  # type: ignore[assignment]
+    return graph.SerializeToString()
+
+
+def many_merges(count: int) -> object:
+    graph, node = tfwire.GraphDef(), tfwire.NodeDef()
+    part = tfwire.GraphDef(node=[tfwire.NodeDef.FromString(inputs.small_node())])
+    data = part.SerializeToString()
+    for index in range(count):
+        graph.MergeFrom(part)
+        graph.MergeFromString(data)
+        node.MergeFrom(tfwire.NodeDef(attr={str(index): {"b": True}}))
+    return graph.SerializeToString(), node.SerializeToString()
+
+
+WORK: list[tuple[str, int, Callable[[int], Any], Callable[[Any], object]]] = [
+    ("A long list: nodes", 20_000, long_list, read_and_write(tfwire.GraphDef)),
+    ("A large map: keys", 50_000, large_map, read_and_write(tfwire.NodeDef)),
+    ("A deep tree: levels", 20_000, deep_tree, edit_deepest),
+    ("Not in normal form: nodes", 20_000, not_normal, read_and_write(tfwire.GraphDef)),
+    ("Small edits: nodes", 20_000, long_list, many_edits),
+    ("Small merges: rounds", 20_000, int, many_merges),
+]
+
+
+def _seconds(job: Job) -> float:
+    start = time.process_time()
+    job()
+    return time.process_time() - start
+
+
+def cost(index: int, argument: Any) -> tuple[float, int]:
+    """The best of three times, and the rise of the peak."""
+    resident()
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = status("VmHWM")
+    seconds = min(_seconds(lambda: WORK[index][3](argument)) for _ in range(3))
+    return seconds, status("VmHWM") - before
+
+
+def main() -> None:
+    print("| Work | Size | Time | Memory | Time at ten times | Memory at ten times |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for index, (title, size, prepare, _) in enumerate(WORK):
+        small, large = (in_new_process(cost, index, prepare(n)) for n in (size, 10 * size))
+        growth = " | ".join(f"{b / a:.1f} times" for a, b in zip(small, large, strict=True))
+        print(
+            f"| {title} | {size:,} | {small[0] * 1e3:.0f} ms | {small[1] / 1e6:.0f} MB | {growth} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
