@@ -2,7 +2,6 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::hash::RandomState;
 
 use tfwire_core::schema::{Field, Kind, MessageType};
 
@@ -86,6 +85,7 @@ pub struct Model {
     pub table: &'static MessageType,
     /// In the order of the table's fields.
     pub members: &'static [Member],
+    pub required: Box<[&'static Member]>,
     /// The members whose tags take one byte, by number.
     short: [Option<&'static Member>; 16],
     names: OnceCell<Names>,
@@ -104,23 +104,19 @@ pub enum Named {
     Oneof(usize),
 }
 
-/// Names in Python source are interned, so most lookups only compare addresses.
-struct Names {
-    /// Open addressing, at most a quarter full.
-    by_address: Box<[Option<(Obj, Named)>]>,
-    by_text: HashMap<&'static [u8], Named, RandomState>,
-}
-
-#[inline(always)]
-fn bucket(name: &Obj) -> usize {
-    ((name.address() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize
-}
+/// Names by their Python hash: open addressing, at most a quarter full. Names in Python source are
+/// interned, so most lookups only compare addresses.
+type Names = Box<[Option<(Obj, Named)>]>;
 
 impl Model {
     pub fn new(table: &'static MessageType, members: &'static [Member]) -> Self {
         Self {
             table,
             members,
+            required: members
+                .iter()
+                .filter(|member| member.field.required)
+                .collect(),
             short: std::array::from_fn(|number| {
                 table
                     .field(number as u32)
@@ -168,63 +164,53 @@ impl Model {
     /// The field or oneof with this name, which is a `str` or `bytes`.
     #[inline(always)]
     pub fn find(&self, name: &Obj) -> Res<Option<Named>> {
-        if let Some(names) = self.names.get() {
-            let mut at = bucket(name);
-            while let Some((known, named)) = &names.by_address[at & (names.by_address.len() - 1)] {
-                if known.is(name) {
-                    return Ok(Some(*named));
-                }
-                at += 1;
+        let (Some(names), Some(hash)) = (self.names.get(), name.str_hash()) else {
+            return self.find_slowly(name);
+        };
+        let mut at = hash;
+        while let Some((known, named)) = &names[at & (names.len() - 1)] {
+            if known.is(name) || known.str_hash() == Some(hash) && known.text()? == name.text()? {
+                return Ok(Some(*named));
             }
+            at = at.wrapping_add(1);
         }
-        self.find_by_text(name)
+        Ok(None)
     }
 
+    /// `find`, on its first use or for a name that is no exact `str`.
     #[cold]
-    fn find_by_text(&self, name: &Obj) -> Res<Option<Named>> {
+    #[inline(never)]
+    fn find_slowly(&self, name: &Obj) -> Res<Option<Named>> {
         let Some(text) = name.text()?.or_else(|| name.as_bytes()) else {
             return fail(
                 Exc::Value,
                 format!("Expected a field name, but got {}.", name.repr()?),
             );
         };
-        let names = match self.names.get() {
-            Some(names) => names,
-            None => self
-                .index_names()
-                .map(|names| self.names.get_or_init(|| names))?,
-        };
-        Ok(names.by_text.get(text).copied())
+        if self.names.get().is_none() {
+            let names = self.index_names()?;
+            self.names.get_or_init(|| names);
+        }
+        str::from_utf8(text).map_or(Ok(None), |text| self.find(&Obj::str(text)?))
     }
 
     fn index_names(&self) -> Res<Names> {
-        let oneofs = self
-            .table
-            .oneofs
-            .iter()
-            .enumerate()
-            .map(|(at, name)| (name, Named::Oneof(at)));
         let fields = self
             .members
             .iter()
             .map(|member| (&member.field.name, Named::Field(member)));
-        let by_text: HashMap<_, _> = oneofs
-            .chain(fields)
-            .map(|(name, named)| (name.as_bytes(), named))
-            .collect();
-        let size = (4 * by_text.len()).next_power_of_two();
-        let mut by_address = vec![None; size].into_boxed_slice();
-        for (text, &named) in &by_text {
-            let name = Obj::interned(&String::from_utf8_lossy(text))?;
-            let free = (bucket(&name)..)
+        let oneofs = self.table.oneofs.iter().zip((0..).map(Named::Oneof));
+        let size = (4 * (self.members.len() + self.table.oneofs.len())).next_power_of_two();
+        let mut names = vec![None; size].into_boxed_slice();
+        for (text, named) in fields.chain(oneofs) {
+            let name = Obj::interned(text)?;
+            let first = name.str_hash().expect("it is an exact str") % size;
+            let free = (first..)
                 .map(|at| at % size)
-                .find(|&at| by_address[at].is_none());
-            by_address[free.expect("the table has room")] = Some((name, named));
+                .find(|&at| names[at].is_none());
+            names[free.expect("the table has room")] = Some((name, named));
         }
-        Ok(Names {
-            by_address,
-            by_text,
-        })
+        Ok(names)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::schema::{Field, MessageType};
+use crate::wire::packed::compact;
 use crate::wire::{Reader, Value};
 
 /// A position in plain bytes. It has no errors to report: on any other bytes it may panic.
@@ -36,6 +37,12 @@ impl<'a> Cursor<'a> {
     pub fn varint(&mut self) -> u64 {
         #[inline(never)]
         fn long(bytes: &[u8]) -> (u64, usize) {
+            if let Some(window) = bytes.first_chunk::<16>() {
+                let [head, tail] = [0, 1].map(|at| u64::from_le_bytes(window.as_chunks().0[at]));
+                let ends =
+                    !(u128::from(tail) << 64 | u128::from(head)) & u128::from_le_bytes([0x80; 16]);
+                return (compact(head, tail), ends.trailing_zeros() as usize / 8 + 1);
+            }
             let mut reader = Reader::new(bytes);
             (reader.varint().expect("plain bytes"), reader.pos())
         }

@@ -173,6 +173,14 @@ impl<'a> PlainCheck<'a> {
                             p = value.add(1);
                             continue;
                         }
+                        if let Some(domain) = step.long
+                            && let Some(window) = self.data[self.offset(value)..].first_chunk()
+                            && let Some(len) = domain.long_normal_len(window)
+                            && len <= end.addr() - value.addr()
+                        {
+                            p = value.add(len);
+                            continue;
+                        }
                     }
                     Action::TextToMessage if at.add(1) == value && depth > 1 => {
                         p = self.text_to_message(step, at, end, depth);
@@ -438,6 +446,7 @@ fn span(reader: &mut Reader<'_>) -> Option<Range<usize>> {
     reader.take(len as usize).ok().map(|_| start..reader.pos())
 }
 
+#[inline(never)]
 fn is_plain_packed(field: &Field, bytes: &[u8]) -> bool {
     let mut listed = true;
     let well_formed = match field.kind.fixed_width() {

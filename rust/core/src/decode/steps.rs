@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::schema::{Field, Kind, MessageType};
 use crate::wire::WireType;
+use crate::wire::packed::Domain;
 
 /// Field numbers below this have one-byte tags, and a step in every table.
 pub(super) const SHORT_NUMBERS: usize = 16;
@@ -38,6 +39,8 @@ pub(super) struct Step {
     pub least: u8,
     /// How many one-byte varints from `least` up are plain.
     pub count: u8,
+    /// The longer varints that are plain, unless the field itself must be consulted.
+    pub long: Option<Domain>,
     /// The first step of the child's table, which is set before `link` returns.
     pub child: AtomicPtr<Step>,
 }
@@ -130,6 +133,7 @@ fn steps(of: &'static MessageType, is_tracked: impl Fn(&MessageType) -> bool) ->
             action: Action::Other,
             least: 0,
             count: 0,
+            long: None,
             child: AtomicPtr::default(),
         };
         if number == 0 {
@@ -146,6 +150,7 @@ fn steps(of: &'static MessageType, is_tracked: impl Fn(&MessageType) -> bool) ->
                 let is_plain = |&n: &u64| field.accepts(n) && field.kind.domain().fit(n) == n;
                 let least = (step.least.into()..0x80).find(is_plain).unwrap_or(0x80);
                 step.least = least as u8;
+                step.long = (!field.is_closed_enum()).then(|| field.kind.domain());
                 step.count = (least..0x80).take_while(is_plain).count() as u8;
             }
         }

@@ -73,6 +73,14 @@ pub fn validate(root: &MessageType, data: &[u8], max_depth: usize) -> Outcome<Re
     })
 }
 
+/// Not inlined, since the decoder's buffers would enlarge the frame of every level.
+#[inline(never)]
+fn packed_fault(payload: &[u8]) -> Option<Malformed> {
+    packed::decode(payload, |_| {})
+        .err()
+        .map(|(cause, _)| cause)
+}
+
 type Outcome<T = ()> = Result<T, Box<DecodeError>>;
 
 struct Validator<'a> {
@@ -178,9 +186,7 @@ impl Validator<'_> {
         let cause = if let Some(width) = field.kind.fixed_width() {
             (payload.len() % width != 0).then_some(Cause::Wire(Malformed::Short))
         } else if field.kind.is_number() {
-            packed::decode(payload, |_| {})
-                .err()
-                .map(|(cause, _)| Cause::Wire(cause))
+            packed_fault(payload).map(Cause::Wire)
         } else {
             let checked = field.kind == Kind::String && field.check_utf8;
             (checked && wire::utf8(payload).is_none()).then_some(Cause::Utf8)

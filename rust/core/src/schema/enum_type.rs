@@ -14,6 +14,8 @@ pub struct EnumType {
     /// Sorted by number, aliases in declared order.
     values: Vec<(String, i32)>,
     by_name: Vec<usize>,
+    /// A bit for each listed number from 0 to 63.
+    small: u64,
     json: OnceLock<JsonNames>,
 }
 
@@ -22,6 +24,11 @@ pub struct EnumType {
 struct JsonNames {
     by_name: HashMap<String, String>,
     numbers: HashMap<Vec<u8>, i32>,
+}
+
+#[inline(always)]
+fn small_bit(number: i32) -> u64 {
+    1u64.checked_shl(number as u32).unwrap_or(0)
 }
 
 impl EnumType {
@@ -35,6 +42,7 @@ impl EnumType {
             full_name,
             closed,
             default,
+            small: (values.iter()).fold(0, |bits, value| bits | small_bit(value.1)),
             values,
             by_name,
             json: OnceLock::new(),
@@ -85,6 +93,6 @@ impl EnumType {
     /// Whether a field of this type can hold `number`.
     #[inline]
     pub fn accepts(&self, number: i32) -> bool {
-        !self.closed || self.name(number).is_some()
+        !self.closed || self.small & small_bit(number) != 0 || self.name(number).is_some()
     }
 }

@@ -261,17 +261,15 @@ impl List {
         })
     }
 
-    /// Whether the item at `at` is still a span.
-    pub fn is_lazy(&self, at: usize) -> bool {
-        matches!(&self.content().items, Items::Words(words) if words[at].span().is_some())
-    }
-
     /// The item at `at`, or nothing past the end.
     #[inline(always)]
     pub fn get(&self, at: usize) -> Res<Option<Obj>> {
         if let Items::Words(words) = &self.content().items {
             match words.get(at).map(Word::get) {
-                Some(Ok(cached)) => return Ok(Some(cached)),
+                Some(Ok(cached)) => {
+                    look_ahead(&words[at..]);
+                    return Ok(Some(cached));
+                }
                 None => return Ok(None),
                 Some(Err(_)) => {}
             }
@@ -331,6 +329,16 @@ impl List {
             _ => None,
         };
         bits.map(|bits| convert::from_bits(kind, bits)).transpose()
+    }
+}
+
+/// For a walk along a long list that is at the first of `rest`: asks early for the memory of the
+/// next items, and of what they hold.
+#[inline(always)]
+pub fn look_ahead(rest: &[Word]) {
+    if let Some(far) = rest.get(6) {
+        far.prefetch();
+        rest[2].prefetch_fields();
     }
 }
 

@@ -3,7 +3,7 @@
 
 use smallvec::{Array, SmallVec};
 
-use super::list::Numbers;
+use super::list::{Numbers, Words};
 use super::{List, iterator, spec};
 use crate::convert;
 use crate::ffi::{Args, Exc, Method, Node, Obj, Res, Slice, Word, fail};
@@ -67,8 +67,8 @@ fn to_word(list: &List, value: &Obj) -> Res<Word> {
     })
 }
 
-fn to_words(list: &List, values: &Obj) -> Res<Vec<Word>> {
-    let mut words = Vec::new();
+fn to_words(list: &List, values: &Obj) -> Res<Words> {
+    let mut words = Words::new();
     values.for_each(|value| to_word(list, &value).map(|word| words.push(word)))?;
     Ok(words)
 }
@@ -224,7 +224,7 @@ fn assign(list: &List, index: &Obj, value: Option<&Obj>) -> Res {
             replace(&mut list.edit_numbers(), target, new)
         }
         (Some(values), Target::Slice(_), false) => {
-            let new = to_words(list, values)?;
+            let new = to_words(list, values)?.into_vec();
             replace(&mut list.edit_words(), target, new)
         }
     };

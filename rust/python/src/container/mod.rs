@@ -6,7 +6,7 @@ mod list_methods;
 mod map;
 mod map_methods;
 
-pub use list::{Items, List};
+pub use list::{Items, List, look_ahead};
 pub use list_methods::extend;
 pub use map::Map;
 pub use map_methods::{item, set_item};

@@ -341,6 +341,15 @@ impl Node {
         })
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch_fields(&self) {
+        // A fixed count, since a loop over the occupied slots would be mispredicted.
+        for slot in self.slots().iter().take(8) {
+            // SAFETY: a slot holds a word, a default or zero, and a prefetch reads through none.
+            ManuallyDrop::new(unsafe { Word::from_bits(slot.get()) }).prefetch();
+        }
+    }
+
     /// The extensions that hold anything, in the order in which they were set.
     #[inline]
     pub fn extensions(&self) -> Vec<&'static Member> {

@@ -306,15 +306,15 @@ impl Obj {
         Raised::check()
     }
 
-    /// A snapshot of a dict's items; nothing if it is not a dict.
-    pub fn dict_items(&self) -> Vec<(Self, Self)> {
+    /// A dict's items; nothing if it is not a dict. If it is changed meanwhile, some may be missed.
+    #[inline(always)]
+    pub fn dict_items(&self) -> impl Iterator<Item = (Self, Self)> {
         let (mut at, mut key, mut value) = (0, ptr::null_mut(), ptr::null_mut());
-        // SAFETY: `PyDict_Next` checks the type, and nothing changes the dict between calls.
-        std::iter::from_fn(|| unsafe {
+        // SAFETY: `PyDict_Next` checks the type, and the position against the dict as it is now.
+        std::iter::from_fn(move || unsafe {
             let found = PyDict_Next(self.as_ptr(), &mut at, &mut key, &mut value) != 0;
             found.then(|| (Self::borrowed(key), Self::borrowed(value)))
         })
-        .collect()
     }
 
     #[inline(always)]

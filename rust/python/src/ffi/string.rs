@@ -139,6 +139,18 @@ impl Obj {
         unsafe { PyUnicode_CheckExact(self.as_ptr()) != 0 }
     }
 
+    /// Python's hash of an exact string, which keeps it.
+    #[inline(always)]
+    pub fn str_hash(&self) -> Option<usize> {
+        // SAFETY: an exact string begins with this header, and hashing it cannot fail.
+        self.is_exact_str().then(|| unsafe {
+            match (*self.as_ptr().cast::<PyASCIIObject>()).hash {
+                -1 => PyObject_Hash(self.as_ptr()) as usize,
+                known => known as usize,
+            }
+        })
+    }
+
     /// The bytes of an exact string, where they can be had without a call.
     #[inline(always)]
     fn ascii(&self) -> Option<&[u8]> {

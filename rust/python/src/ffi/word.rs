@@ -9,7 +9,7 @@ use std::ptr;
 use pyo3::ffi::PyObject;
 use tfwire_core::wire::prefetch;
 
-use super::Obj;
+use super::{Node, Obj, View};
 
 const LAZY: u64 = 1;
 const CHILD: u64 = 2;
@@ -138,6 +138,27 @@ impl Word {
     #[inline(always)]
     pub(super) fn is_scalar(&self) -> bool {
         self.0 & (LAZY | CHILD) == 0
+    }
+
+    /// Hints that its object, if it is one, will soon be used.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        if self.0 & LAZY == 0 {
+            prefetch(self.pointer().cast());
+            prefetch(self.pointer().cast::<u8>().wrapping_add(64));
+        }
+    }
+
+    /// As `prefetch`, for each field of the message that it may be.
+    #[inline(always)]
+    pub fn prefetch_fields(&self) {
+        if self.0 & (LAZY | CHILD) == CHILD {
+            let pointer = self.pointer();
+            // SAFETY: the word owns a reference.
+            if let Some(node) = Node::cast(unsafe { Obj::view(&pointer) }) {
+                node.prefetch_fields();
+            }
+        }
     }
 
     /// The span, if it is lazy.

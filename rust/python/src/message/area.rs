@@ -8,7 +8,7 @@ use tfwire_core::schema::{EnumType, Kind, MessageType};
 use tfwire_core::wire::{Malformed, Reader, Value};
 
 use super::define::{self as classes, Enum, FieldRecord, MessageRecord};
-use super::{assign, methods, walk};
+use super::{assign, methods};
 use crate::container;
 use crate::errors::decode_error;
 use crate::ffi::{Bytes, Class, Exc, Held, Node, Obj, Res, View, fail};
@@ -145,7 +145,7 @@ fn field_view<'py>(message: &Any<'py>, name: &Any<'_>) -> PyResult<Any<'py>> {
 
 #[pyfunction]
 fn is_initialized(message: &Any<'_>) -> PyResult<bool> {
-    Ok(walk::is_initialized(&node(message)?)?)
+    Ok(super::encode::is_complete(&node(message)?))
 }
 
 /// The number, wire type and value of each field in one level of a message.

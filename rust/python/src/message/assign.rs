@@ -1,5 +1,7 @@
 //! Assignments and constructors' arguments. All of this may run Python code.
 
+use smallvec::SmallVec;
+
 use super::copy::merge_from;
 use crate::container::{self, List, Map};
 use crate::convert;
@@ -123,8 +125,7 @@ fn no_positional() -> Res {
 fn init_fields(node: &Node, dict: &Obj) -> Res {
     recurse(|| {
         dict.dict_items()
-            .iter()
-            .try_for_each(|(name, value)| init_field(node, name, value))
+            .try_for_each(|(name, value)| init_field(node, &name, &value))
     })
 }
 
@@ -143,7 +144,7 @@ fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
             };
             list.touch();
             // All first, since `value` may be this very list.
-            let mut children = Vec::new();
+            let mut children = SmallVec::<[_; 8]>::new();
             value.for_each(|item| {
                 children.push(match Node::cast(&item) {
                     Some(_) => super::copy(require_class(class, &item)?)?,
@@ -166,8 +167,7 @@ fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
             if value.is_dict() {
                 value
                     .dict_items()
-                    .iter()
-                    .try_for_each(|(key, item)| set(key, item))
+                    .try_for_each(|(key, item)| set(&key, &item))
             } else if member.entry().1.role == Role::Message {
                 value.for_each(|key| set(&key, &value.item(&key)?))
             } else {
@@ -194,7 +194,7 @@ fn fill(child: &Node, value: &Obj) -> Res {
         return Ok(());
     };
     // A dict that is not JSON may give the Struct's own field: {"fields": {"a": Value()}}.
-    match &value.dict_items()[..] {
+    match &value.dict_items().take(2).collect::<Vec<_>>()[..] {
         [(key, _)] if key.is_exact_str() && key.text()? == Some(b"fields") => {
             error.catch(&[Exc::Value])?
         }

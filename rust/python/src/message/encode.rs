@@ -10,7 +10,7 @@ use tfwire_core::stack::descend_at;
 use tfwire_core::wire::{MAX_LENGTH, Value, WireType, tag};
 
 use super::sink::{Sink, Sizer, Writer};
-use crate::container::{Items, List, Map};
+use crate::container::{Items, List, Map, look_ahead};
 use crate::convert;
 use crate::errors::encode_error;
 use crate::ffi::{Bytes, Held, Node, Obj, Res, Span, State, View, Word};
@@ -25,16 +25,33 @@ pub enum Order {
 
 #[inline]
 pub fn encode(node: &Node, order: Order) -> Res<Bytes> {
-    if let Some((input, span)) = node.plain()
-        && span.len() == input.len()
-        && (order == Order::Any || !node.class().table.reaches_map)
-    {
-        return Ok(input);
+    unchanged_input(node, order).map_or_else(|| write(node, order, &measure(node, order)?), Ok)
+}
+
+/// Nothing if a required field is not set, at any depth.
+#[inline]
+pub fn encode_if_complete(node: &Node, order: Order) -> Res<Option<Bytes>> {
+    if let Some(input) = unchanged_input(node, order) {
+        return Ok(Some(input));
     }
     let sizer = measure(node, order)?;
+    sizer
+        .complete
+        .then(|| write(node, order, &sizer))
+        .transpose()
+}
+
+#[inline(always)]
+fn unchanged_input(node: &Node, order: Order) -> Option<Bytes> {
+    let (input, span) = node.plain()?;
+    let in_order = order == Order::Any || !node.class().table.reaches_map;
+    (span.len() == input.len() && in_order).then_some(input)
+}
+
+fn write(node: &Node, order: Order, sizer: &Sizer) -> Res<Bytes> {
     Bytes::build(sizer.size, |out| {
         Encoder {
-            sink: Writer::new(out, &sizer),
+            sink: Writer::new(out, sizer),
             order,
             depth: 0,
         }
@@ -46,21 +63,32 @@ pub fn size(node: &Node) -> Res<usize> {
     Ok(measure(node, Order::Any)?.size)
 }
 
+/// Whether every required field is set, at every depth. A plain span has them all.
+pub fn is_complete(node: &Node) -> bool {
+    !node.class().table.reaches_required || survey(node, Order::Any).complete
+}
+
 #[inline]
-fn measure(node: &Node, order: Order) -> Res<Sizer> {
+fn survey(node: &Node, order: Order) -> Sizer {
     let mut encoder = Encoder {
-        sink: Sizer::default(),
+        sink: Sizer::new(),
         order,
         depth: 0,
     };
     encoder.message(node);
-    if encoder.sink.longest > MAX_LENGTH {
+    encoder.sink
+}
+
+#[inline]
+fn measure(node: &Node, order: Order) -> Res<Sizer> {
+    let sizer = survey(node, order);
+    if sizer.longest > MAX_LENGTH {
         let name = &node.class().table.full_name;
         return encode_error(&format!(
             "Failed to serialize {name}: a field is 2 GiB or more, which the format cannot hold"
         ));
     }
-    Ok(encoder.sink)
+    Ok(sizer)
 }
 
 struct Encoder<S> {
@@ -79,15 +107,16 @@ fn cast<T: View>(object: &Obj) -> &T {
 
 impl<S: Sink> Encoder<S> {
     fn message(&mut self, node: &Node) {
-        if node.state().get() != State::Dirty {
-            if let Some((input, span)) = node.plain() {
-                self.plain(node.class().table, &input[span.range()]);
-            }
-            return;
+        if let Some((input, span)) = node.plain() {
+            return self.plain(node.class().table, &input[span.range()]);
         }
-        self.depth += 1;
-        descend_at(self.depth, || self.fields(node));
-        self.depth -= 1;
+        self.sink
+            .require(|| node.class().required.iter().all(|member| node.has(member)));
+        if node.state().get() == State::Dirty {
+            self.depth += 1;
+            descend_at(self.depth, || self.fields(node));
+            self.depth -= 1;
+        }
     }
 
     #[inline(always)]
@@ -150,7 +179,7 @@ impl<S: Sink> Encoder<S> {
     fn field(&mut self, member: &Member, object: &Obj) {
         match member.role {
             Role::Eager | Role::Scalar => {
-                self.scalar(member.field.tag, convert::to_wire(member.kind, object))
+                self.scalar(member.tag, convert::to_wire(member.kind, object))
             }
             Role::Message => self.child(member, cast(object)),
             Role::List => self.list(member, cast(object)),
@@ -184,7 +213,7 @@ impl<S: Sink> Encoder<S> {
 
     #[inline(always)]
     fn child(&mut self, member: &Member, child: &Node) {
-        let tag = member.field.tag;
+        let tag = member.tag;
         if child.state().get() == State::Stub {
             return;
         }
@@ -202,12 +231,10 @@ impl<S: Sink> Encoder<S> {
     fn word(&mut self, member: &Member, word: &Word, input: &Option<Bytes>) {
         match (word.get(), member.class.get()) {
             (Ok(object), Some(_)) => self.child(member, cast(&object)),
-            (Ok(object), None) => {
-                self.scalar(member.field.tag, convert::to_wire(member.kind, &object))
-            }
-            (Err(span), None) => self.scalar(member.field.tag, Value::Bytes(part(input, span))),
+            (Ok(object), None) => self.scalar(member.tag, convert::to_wire(member.kind, &object)),
+            (Err(span), None) => self.scalar(member.tag, Value::Bytes(part(input, span))),
             (Err(span), Some(class)) => {
-                self.sink.varint(member.field.tag.into());
+                self.sink.varint(member.tag.into());
                 self.sink.length(span.len());
                 self.plain(class.table, part(input, span));
             }
@@ -215,11 +242,14 @@ impl<S: Sink> Encoder<S> {
     }
 
     fn list(&mut self, member: &Member, list: &List) {
-        let (content, tag) = (list.content(), member.field.tag);
+        let (content, tag) = (list.content(), member.tag);
         match &content.items {
-            Items::Words(words) => words
-                .iter()
-                .for_each(|word| self.word(member, word, &content.input)),
+            Items::Words(words) => {
+                for (at, word) in words.iter().enumerate() {
+                    look_ahead(&words[at..]);
+                    self.word(member, word, &content.input);
+                }
+            }
             &Items::Packed(span) => self.scalar(tag, Value::Bytes(content.bytes(span))),
             Items::Numbers(numbers) if member.field.packed && !numbers.is_empty() => {
                 self.delimited(tag, |inner| match member.kind.fixed_width() {
@@ -247,8 +277,8 @@ impl<S: Sink> Encoder<S> {
         });
         for (at, entry) in content.entries.iter().enumerate() {
             let entry = sorted.as_ref().map_or(entry, |sorted| sorted[at]);
-            self.delimited(member.field.tag, |inner| {
-                inner.scalar(key.field.tag, convert::to_wire(key.kind, &entry.key));
+            self.delimited(member.tag, |inner| {
+                inner.scalar(key.tag, convert::to_wire(key.kind, &entry.key));
                 inner.word(value, &entry.value, &content.input);
             });
         }

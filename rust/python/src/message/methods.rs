@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 use tfwire_core::decode::DEFAULT_MAX_DEPTH;
 
 use super::assign::{init_from_dict, require_class, set_attribute};
-use super::encode::{Order, encode, size};
+use super::encode::{Order, encode, encode_if_complete, size};
 use super::merge::Source;
-use super::{copy, equal, walk};
+use super::{copy, equal, unknown};
 use crate::errors::encode_error;
 use crate::ffi::{Args, Class, Exc, Method, Node, Obj, Res, TypeSpec, View, fail};
 use crate::model::{Member, Named};
@@ -47,7 +47,7 @@ pub fn base_spec() -> TypeSpec {
         Method::no_args(c"Clear($self, /)\n--\n\nUnsets every field.", |node: &Node| Ok(node.clear()).map(none)),
         Method::one_arg(c"ClearField($self, name, /)\n--\n\nUnsets a field or a oneof.", clear_field),
         Method::no_args(c"SetInParent($self, /)\n--\n\nMakes this message present in its parent.", |node: &Node| Ok(node.touch()).map(none)),
-        Method::no_args(c"DiscardUnknownFields($self, /)\n--\n\nDrops unknown fields at every depth.", |node| walk::discard_unknown_fields(node).map(none)),
+        Method::no_args(c"DiscardUnknownFields($self, /)\n--\n\nDrops unknown fields at every depth.", |node| unknown::discard_unknown_fields(node).map(none)),
         Method::any_args(c"__deepcopy__($self, /, memo=None)\n--\n\n", |node, _| copy::compact_copy(node).map(Obj::from)),
         Method::any_args(c"__init_subclass__($type, /)\n--\n\n", |_: &Obj, _| fail(Exc::Type, "message classes cannot be subclassed")).on_class(),
     ];
@@ -112,11 +112,10 @@ fn order(args: Args<'_>) -> Res<Order> {
 }
 
 fn serialize(node: &Node, args: Args<'_>) -> Res<Obj> {
-    let order = order(args)?;
-    if !walk::is_initialized(node)? {
-        return missing_fields(node);
+    match encode_if_complete(node, order(args)?)? {
+        Some(bytes) => Ok(bytes.into()),
+        None => missing_fields(node),
     }
-    Ok(encode(node, order)?.into())
 }
 
 #[cold]

@@ -15,7 +15,7 @@ mod merge;
 mod methods;
 mod node;
 mod sink;
-mod walk;
+mod unknown;
 
 pub use area::{message_type, register};
 pub use assign::{init, require_class};

@@ -14,22 +14,40 @@ pub trait Sink {
     fn bytes(&mut self, bytes: &[u8]) -> Option<&mut [u8]>;
     /// The length of a payload that follows.
     fn length(&mut self, len: usize);
+    /// Takes note of whether a message has its required fields.
+    fn require(&mut self, _is_complete: impl FnOnce() -> bool) {}
     /// Starts a payload whose length is not known until `close`.
     fn open(&mut self) -> Self::Mark;
     fn close(&mut self, mark: Self::Mark);
 }
 
-#[derive(Default)]
 pub struct Sizer {
     pub size: usize,
     /// The length of the longest payload.
     pub longest: usize,
+    pub complete: bool,
     /// The length of each opened payload, in order of opening.
     lengths: SmallVec<[u32; 16]>,
 }
 
+impl Sizer {
+    pub fn new() -> Self {
+        Self {
+            size: 0,
+            longest: 0,
+            complete: true,
+            lengths: SmallVec::new(),
+        }
+    }
+}
+
 impl Sink for Sizer {
     type Mark = (usize, usize);
+
+    #[inline(always)]
+    fn require(&mut self, is_complete: impl FnOnce() -> bool) {
+        self.complete &= is_complete();
+    }
 
     #[inline(always)]
     fn varint(&mut self, value: u64) {

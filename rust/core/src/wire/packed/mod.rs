@@ -39,6 +39,28 @@ impl Domain {
         let normal = bytes.len() == varint_len(value) && bytes.get(9).is_none_or(|&last| last == 1);
         (normal && self.fit(value) == value).then_some(value)
     }
+
+    /// The length of the varint that starts `window`, if it has more than one byte and is written
+    /// just as a writer would write it. Up to eight bytes, no branch depends on the length.
+    #[inline(always)]
+    pub fn long_normal_len(self, window: &[u8; 10]) -> Option<usize> {
+        let [head @ .., ninth, tenth] = *window;
+        let head = u64::from_le_bytes(head);
+        let ends = !head & HIGH_BITS;
+        if ends == 0 {
+            return match (self, ninth, tenth) {
+                (Self::Any, 1..0x80, _) => Some(9),
+                (Self::Any, 0x80.., 1) => Some(10),
+                (Self::Signed32, 0xff, 1) if !head >> 35 == 0 => Some(10),
+                _ => None,
+            };
+        }
+        let len = ends.trailing_zeros() as usize / 8 + 1;
+        let bytes = head & (ends ^ (ends - 1));
+        // The fifth byte holds the bits from the 29th up.
+        let bits = [0, 36, 35, 63][self as usize];
+        ((len > 1) & (bytes >> (8 * len - 8) != 0) & (bytes >> bits == 0)).then_some(len)
+    }
 }
 
 /// The number of varints that end in `data`.

@@ -87,3 +87,19 @@ fn the_portable_build_of_the_decoder_agrees() {
         assert_eq!(found, values);
     }
 }
+
+#[test]
+fn one_long_varint_gets_the_scalar_verdict() {
+    let mut random = Random::new(4);
+    for domain in DOMAINS.repeat(50_000) {
+        let mut window = [0xff; 10];
+        for _ in 0..random.below(4) {
+            let edges = [0, 1, 2, 7, 8, 0x0f, 0x10, 0x7f, 0x80, 0xf7, 0xf8];
+            window[random.below(10)] = edges[random.below(edges.len())];
+        }
+        let mut reader = Reader::new(&window);
+        let len = domain.read_normal(&mut reader).map(|_| reader.pos());
+        let expected = len.filter(|&len| len > 1);
+        assert_eq!(domain.long_normal_len(&window), expected, "{window:x?}");
+    }
+}
