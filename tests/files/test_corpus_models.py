@@ -1,6 +1,5 @@
 """Real models, graphs, op lists and checkpoints give the facts that TensorFlow counted."""
 
-import copy
 from collections import Counter
 
 import pytest
@@ -39,12 +38,12 @@ def test_what_show_leaves_out(entry):
     model = tfwire.load(corpus.path(entry["path"]))
     [(meta, _)] = parts(model)
     constants = tfwire.graph.constants(model).values()
-    known = copy.deepcopy(model)
-    known.DiscardUnknownFields()
+    size = model.ByteSize()
+    model.DiscardUnknownFields()
     facts = {
         "const_tensor_content_bytes": sum(len(tensor.tensor_content) for tensor in constants),
-        "reserialized_bytes": model.ByteSize(),
-        "unknown_field_bytes": model.ByteSize() - known.ByteSize(),
+        "reserialized_bytes": size,
+        "unknown_field_bytes": size - model.ByteSize(),
     }
     if meta is not None:
         sides = [side for s in meta.signature_def.values() for side in (s.inputs, s.outputs)]
