@@ -63,7 +63,9 @@ def encode_array(a: ArrayLike, *, zigzag: bool = False) -> bytes:
     dtype = array.dtype.name
     if (dtype, zigzag) not in _TYPES:
         dtype = "int32" if array.itemsize < 4 else "int64"
-    return _varint.encode_many(numpy.require(array, dtype, ["C", "A"]).reshape(-1), _TYPES[dtype, zigzag])
+    return _varint.encode_many(
+        numpy.require(array, dtype, ["C", "A"]).reshape(-1), _TYPES[dtype, zigzag]
+    )
 
 
 def decode_array(

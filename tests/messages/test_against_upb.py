@@ -108,6 +108,8 @@ def test_equality(name, rng):
         for other in (normal, data + data, generate.damage(rng, normal)):
             if second := parse_both(name, other):
                 # Parsed afresh, since to upb an empty packed extension is not an absent one.
-                a, b = (type(m).FromString(m.SerializePartialToString()) for m in (first[1], second[1]))
+                a, b = (
+                    type(m).FromString(m.SerializePartialToString()) for m in (first[1], second[1])
+                )
                 assert (first[0] == second[0]) == (a == b)
                 assert (second[0] != first[0]) == (a != b)

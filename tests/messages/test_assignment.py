@@ -30,7 +30,10 @@ ACCEPTED = [
     ("float", 3.4028235e38, 3.4028234663852886e38),
     *[("bool", value, True) for value in (True, np.True_, 2**40, np.int8(-1))],
     ("bool", 0, False),
-    *[("string", value, "é") for value in ("é", "é".encode(), np.str_("é"), np.bytes_(b"\xc3\xa9"))],
+    *[
+        ("string", value, "é")
+        for value in ("é", "é".encode(), np.str_("é"), np.bytes_(b"\xc3\xa9"))
+    ],
     ("bytes", np.bytes_(b"a"), b"a"),
     *[("enum", value, 1) for value in (1, "RED", Level.ONE, np.int64(1))],
 ]

@@ -65,7 +65,9 @@ def test_the_twins_export_the_same_names(area):
 
 
 def on_both(code):
-    return [run_python(code, TFWIRE_BACKEND=name).stdout.splitlines() for name in ("rust", "python")]
+    return [
+        run_python(code, TFWIRE_BACKEND=name).stdout.splitlines() for name in ("rust", "python")
+    ]
 
 
 @needs_rust

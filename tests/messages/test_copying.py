@@ -11,7 +11,10 @@ from tests.support.compile import schema
 from tfwire.protobuf import descriptor_pb2
 
 
-@pytest.mark.parametrize("shape", [lambda x: {"one_float": x}, lambda x: {"many_double": [x]}, lambda x: {"map_double": {1: x}}])
+@pytest.mark.parametrize(
+    "shape",
+    [lambda x: {"one_float": x}, lambda x: {"many_double": [x]}, lambda x: {"map_double": {1: x}}],
+)
 def test_floats_compare_by_bits(two, shape):
     assert two.All(**shape(math.nan)) == two.All(**shape(float("nan")))
     assert two.All(**shape(0.0)) != two.All(**shape(-0.0))
@@ -89,7 +92,9 @@ def test_a_copied_list_is_still_a_container(three):
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
 @pytest.mark.parametrize("name", ["many_int32", "leaves", "map_int32", "map_message"])
 def test_every_container_can_be_copied(duplicate, name):
-    message = schema("two").All(many_int32=[1], leaves=[{}], map_int32={1: 2}, map_message={"a": {}})
+    message = schema("two").All(
+        many_int32=[1], leaves=[{}], map_int32={1: 2}, map_message={"a": {}}
+    )
     original = getattr(message, name)
     other = duplicate(original)
     assert (type(other), other) == (type(original), original)

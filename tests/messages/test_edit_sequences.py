@@ -66,7 +66,9 @@ class Session:
         names = [
             f"x{i}"
             for i, held in enumerate(self.held)
-            if held.field is None and held.theirs.DESCRIPTOR is descriptor and least <= held.ours.ByteSize() < 5000
+            if held.field is None
+            and held.theirs.DESCRIPTOR is descriptor
+            and least <= held.ours.ByteSize() < 5000
         ]
         return self.rng.choice(names) if names else None
 
@@ -133,7 +135,9 @@ class Session:
         rng = self.rng
         index = rng.randrange(-length, length) if length else None
         span = f"{rng.randint(-3, 3)}:{rng.randint(-3, 4)}"
-        item = self.message_of(field.message_type) if field.message_type else repr(scalar(rng, field))
+        item = (
+            self.message_of(field.message_type) if field.message_type else repr(scalar(rng, field))
+        )
         choice = rng.randrange(12)
         if choice == 0:
             step = 2 if length else 1  # upb crashes on deleting every other item of none
@@ -166,7 +170,9 @@ class Session:
 
     def edit_map(self, x, mapping, key_field, value_field):
         keys, choice = sorted(mapping), self.rng.randrange(8)
-        key = self.rng.choice(keys) if keys and self.rng.randrange(2) else scalar(self.rng, key_field)
+        key = (
+            self.rng.choice(keys) if keys and self.rng.randrange(2) else scalar(self.rng, key_field)
+        )
         if choice == 1:
             self.run(f"{x}.clear()")
         elif choice == 2 and key in keys:

@@ -15,7 +15,10 @@ def test_a_scalar(two):
 
 def test_children_and_lists(two):
     message = two.All()
-    stub, numbers = message.one_message.Extensions[two.ext_message], message.Extensions[two.ext_many]
+    stub, numbers = (
+        message.one_message.Extensions[two.ext_message],
+        message.Extensions[two.ext_many],
+    )
     assert (message.ByteSize(), two.ext_many in message.Extensions) == (0, False)
     stub.one_int32 = 1
     numbers.append(2)

@@ -9,9 +9,15 @@ from tests.support.compile import schema
 
 DTYPES = {
     **{name: name for name in ["int32", "int64", "uint32", "uint64", "bool"]},
-    **{"sint32": "int32", "sfixed32": "int32", "sint64": "int64", "sfixed64": "int64"},
-    **{"fixed32": "uint32", "fixed64": "uint64", "enum": "int32"},
-    **{"float": "float32", "double": "float64"},
+    "sint32": "int32",
+    "sfixed32": "int32",
+    "sint64": "int64",
+    "sfixed64": "int64",
+    "fixed32": "uint32",
+    "fixed64": "uint64",
+    "enum": "int32",
+    "float": "float32",
+    "double": "float64",
 }
 
 
@@ -124,7 +130,8 @@ def test_lists_of_messages(three):
 
 
 @pytest.mark.parametrize(
-    "line", ["x.append({})", "x.extend([{}])", "x.insert(0, m)", "x[0] = x[0]", "x[:] = []", "x.sort()"]
+    "line",
+    ["x.append({})", "x.extend([{}])", "x.insert(0, m)", "x[0] = x[0]", "x[:] = []", "x.sort()"],
 )
 def test_lists_of_messages_refuse(three, line):
     message = three.All(leaves=[{}, {}])

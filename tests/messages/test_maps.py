@@ -24,7 +24,11 @@ def test_acts_as_a_dict(three):
     words.update({"c": "3"}, d="4")
     words.update([("e", "5")])
     words.MergeFrom(three.All(map_string={"a": "6"}).map_string)
-    assert (words.setdefault("c", "7"), words.setdefault("f", "8"), words.pop("d")) == ("3", "8", "4")
+    assert (words.setdefault("c", "7"), words.setdefault("f", "8"), words.pop("d")) == (
+        "3",
+        "8",
+        "4",
+    )
     del words["e"]
     expected = {"a": "6", "b": "2", "c": "3", "f": "8"}
     assert words == expected == dict(words) == dict(zip(words.keys(), words.values(), strict=True))

@@ -86,7 +86,7 @@ def test_message_set(two, case):
 def test_bad_bytes_fail_at_parse_time(two, errors, case):
     data = bytes.fromhex(REFUSED[case])
     for wrapped in (data, nest(3, ONE_MESSAGE, data)):
-        with pytest.raises(errors.DecodeError, match="Error parsing message with type 'two.All': "):
+        with pytest.raises(errors.DecodeError, match=r"parsing message with type 'two\.All': "):
             two.All.FromString(wrapped)
 
 

@@ -159,7 +159,15 @@ def test_defaults(two):
 
 @pytest.mark.parametrize(
     "line",
-    ["m.leaf = m.leaf", "m.leaf = {}", "m.leaves = []", "m.map_int32 = {}", "m.x = 1", "m.x", "del m.last"],
+    [
+        "m.leaf = m.leaf",
+        "m.leaf = {}",
+        "m.leaves = []",
+        "m.map_int32 = {}",
+        "m.x = 1",
+        "m.x",
+        "del m.last",
+    ],
 )
 def test_attribute_errors(three, line):
     with pytest.raises(AttributeError):

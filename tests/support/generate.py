@@ -23,7 +23,14 @@ _INTEGERS = {
 }
 _FLOATS = [0.0, -0.0, 1.0, 0.1, -2.5, 1e-45, 1e39, 3.4028235e38, float("inf"), float("nan")]
 _WORDS = ["", "a", "ab", "abc", "B", "T", "Tidx", "é", "\0", "日本語", "🙂", "x" * 127, "y" * 200]
-_NOT_UTF8 = [b"\xff", b"a\xc3", b"\xed\xa0\x80", b"\xc0\x80", b"\xf4\x90\x80\x80", b"z" * 70 + b"\x80"]
+_NOT_UTF8 = [
+    b"\xff",
+    b"a\xc3",
+    b"\xed\xa0\x80",
+    b"\xc0\x80",
+    b"\xf4\x90\x80\x80",
+    b"z" * 70 + b"\x80",
+]
 
 
 def varint(n, padding=0):
@@ -202,7 +209,9 @@ class Encoder:
                 return b"\x01\x00\x80\x7f" if size == 4 else b"\x01\0\0\0\0\0\xf0\xff"
             return struct.pack(_FIXED[field.type], 1e38 if value == 1e39 else value)
         if self.rarely():  # too wide for most types, or missing from an enum
-            return self.rng.choice([b"\x05", varint(2**32 + 1), varint(2**32 - 1), b"\xff" * 9 + b"\x7f"])
+            return self.rng.choice(
+                [b"\x05", varint(2**32 + 1), varint(2**32 - 1), b"\xff" * 9 + b"\x7f"]
+            )
         if field.type in (F.TYPE_SINT32, F.TYPE_SINT64):
             value = (value << 1) ^ (value >> 63)
         return self.varint(value)

@@ -30,7 +30,14 @@ def upb_bytes(kind, values):
 
 @pytest.mark.parametrize(
     ("n", "text"),
-    [(0, "00"), (127, "7f"), (150, "9601"), (2**64 - 1, "ff" * 9 + "01"), (-2, "fe" + "ff" * 8 + "01"), (-(2**63), "80" * 9 + "01")],
+    [
+        (0, "00"),
+        (127, "7f"),
+        (150, "9601"),
+        (2**64 - 1, "ff" * 9 + "01"),
+        (-2, "fe" + "ff" * 8 + "01"),
+        (-(2**63), "80" * 9 + "01"),
+    ],
 )
 def test_single_values(n, text):
     data = bytes.fromhex(text)
