@@ -102,3 +102,9 @@ def test_what_an_example_cannot_hold_leaves_the_old_file(data, problem, tmp_path
     with pytest.raises(EncodeError, match=problem):
         examples.write(tmp_path / "a", data)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_wide_table():
+    rows = [{f"f{n:03}": [n * (-7) ** row] for n in range(300)} for row in range(3)]
+    rows[1] |= {"f100": [1, 2], "f200": []}
+    assert written({name: [row[name] for row in rows] for name in rows[0]}) == rows
