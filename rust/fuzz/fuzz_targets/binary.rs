@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use tfwire_core::decode::{Report, expand, runs, split_entry, validate};
+use tfwire_core::decode::{Cursor, Report, each_field, runs, split_entry, validate};
 use tfwire_core::encode::{sort_maps, unknown_equal};
 use tfwire_core::schema::{Field, FieldSpec, Kind, MessageType};
 use tfwire_core::wire::{self, Reader, Value, put_bytes, put_varint};
@@ -83,13 +83,16 @@ fn visit_children(of: &MessageType, data: &[u8], span: Range<usize>, report: &Re
 /// What a writer makes of the values that the expander finds.
 fn rewrite(of: &MessageType, plain: &[u8], report: &Report) -> Vec<u8> {
     let (mut out, mut numbers, mut oneofs) = (Vec::new(), Vec::new(), HashSet::new());
-    let end = expand(of, plain, 0..plain.len(), |field, piece| {
+    let mut end = 0;
+    each_field(of, plain, |field, span| {
+        let first = Cursor::within(plain, span.clone()).record();
+        end = span.end;
         numbers.push(field.number);
         assert!(field.oneof.is_none_or(|oneof| oneofs.insert(oneof)));
-        let is_zero = piece.value.number() == 0 && piece.value.bytes().is_empty();
+        let is_zero = first.number() == 0 && first.bytes().is_empty();
         assert!(!is_zero || field.presence || field.repeated && !field.packed);
         let mut keys = HashSet::new();
-        for (at, (_, value)) in wire::records(&plain[piece.span]).enumerate() {
+        for (at, (_, value)) in wire::records(&plain[span]).enumerate() {
             assert!(at == 0 || field.repeated && !field.packed);
             if let Some((key_field, value_field)) = field.entry() {
                 let ((key, value), mut entry) = (split_entry(value.bytes()), Vec::new());
