@@ -53,7 +53,6 @@ def test_an_input_of_four_gibibytes_is_refused():
         GraphDef.FromString(bytes(2 * LIMIT))
 
 
-@pytest.mark.xfail(reason="only fields are checked", run=False)
 def test_what_could_not_be_read_back_is_not_written():
     tensor = TensorProto(string_val=[bytes(LIMIT // 2)] * 4)
     with pytest.raises(tfwire.EncodeError, match="4 GiB"):

@@ -8,6 +8,7 @@ from tfwire._pure.messages import errors, tree, writer
 from tfwire._pure.messages.errors import Level
 from tfwire._pure.messages.tables import Field
 from tfwire._pure.messages.wire import (
+    MAX_INPUT,
     Fault,
     Short,
     TooDeep,
@@ -33,14 +34,12 @@ if TYPE_CHECKING:
 
 __all__ = ["read"]
 
-_MAX_INPUT = 2**32 - 1
-
 
 def read(message: Message, data: bytes, max_depth: int) -> None:
     """Merges `data` into `message`. On an error, what was read so far stays."""
     name = message._table_.full_name
-    if len(data) > _MAX_INPUT:
-        raise errors.error(name, "the data reaches the limit of 4 GiB", _MAX_INPUT, "split it", [])
+    if len(data) > MAX_INPUT:
+        raise errors.error(name, "the data reaches the limit of 4 GiB", MAX_INPUT, "split it", [])
     reader = _Reader(data)
     try:
         tree.run(reader.message(message, Level(0, len(data), max_depth, open_ended=True)))

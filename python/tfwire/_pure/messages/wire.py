@@ -14,6 +14,7 @@ from tfwire._pure.scalars import (
 )
 
 __all__ = [
+    "MAX_INPUT",
     "MAX_LENGTH",
     "Fault",
     "Short",
@@ -27,6 +28,7 @@ __all__ = [
     "scan",
 ]
 
+MAX_INPUT = 2**32 - 1
 MAX_LENGTH = 2**31 - 1
 
 

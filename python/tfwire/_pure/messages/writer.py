@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tfwire._errors import EncodeError
 from tfwire._pure.messages import tree
 from tfwire._pure.messages.tables import Field
-from tfwire._pure.messages.wire import MAX_LENGTH
+from tfwire._pure.messages.wire import MAX_INPUT, MAX_LENGTH
 from tfwire._pure.scalars import END_GROUP, GROUP, UINT64_MAX, pack, varint
 
 if TYPE_CHECKING:
@@ -24,7 +24,13 @@ def item_head(type_id: int) -> bytes:
 
 
 def write(message: Message, deterministic: bool = False) -> bytes:
-    return b"".join(_Writer(message, deterministic).pieces)
+    writer = _Writer(message, deterministic)
+    if writer.size > MAX_INPUT:
+        raise EncodeError(
+            f"Failed to serialize {message._table_.full_name}: it is 4 GiB or more, "
+            "and could not be read back"
+        )
+    return b"".join(writer.pieces)
 
 
 def size(message: Message) -> int:

@@ -4,6 +4,7 @@
 //! final `bytes`. No Python code runs in between, so the two walks see the same tree.
 
 use tfwire_core::decode::ITEM_TAG;
+use tfwire_core::decode::MAX_INPUT;
 use tfwire_core::encode::{compare_keys, sort_maps, sort_maps_in_field};
 use tfwire_core::schema::{Kind, MessageType};
 use tfwire_core::stack::descend_at;
@@ -49,6 +50,12 @@ fn unchanged_input(node: &Node, order: Order) -> Option<Bytes> {
 }
 
 fn write(node: &Node, order: Order, sizer: &Sizer) -> Res<Bytes> {
+    if sizer.size > MAX_INPUT {
+        let name = &node.class().table.full_name;
+        return encode_error(&format!(
+            "Failed to serialize {name}: it is 4 GiB or more, and could not be read back"
+        ));
+    }
     Bytes::build(sizer.size, |out| {
         Encoder {
             sink: Writer::new(out, sizer),
