@@ -86,7 +86,6 @@ on_a_small_stack(work)
     assert run_python(PRELUDE + code).stdout == "100\n"
 
 
-@pytest.mark.xfail(reason="overflows the stack")
 @pytest.mark.parametrize("limit", [1000, 10**6])
 def test_arguments_that_contain_themselves(limit):
     code = f"""

@@ -96,10 +96,7 @@ PLACES = [
     [
         "{}.CopyFrom({})",
         "{}.MergeFrom({})",
-        pytest.param(
-            "{}.many_message.append({})",
-            marks=pytest.mark.xfail(reason="copies before it attaches"),
-        ),
+        "{}.many_message.append({})",
     ],
 )
 def test_any_part_may_be_copied_into_any_other(make, verb):
@@ -123,10 +120,7 @@ def test_any_part_may_be_copied_into_any_other(make, verb):
         "m.map_message.MergeFrom(m.map_message)",
         "m.map_int32.update(m.map_int32)",
         "m.__init__(one_message=m, many_message=[m, m], map_message={'a': m})",
-        pytest.param(
-            "m.__init__(many_message=m.many_message, map_message=m.map_message)",
-            marks=pytest.mark.xfail(reason="never ends", run=False),
-        ),
+        "m.__init__(many_message=m.many_message, map_message=m.map_message)",
     ],
 )
 def test_a_container_may_be_added_to_itself(line):

@@ -195,7 +195,6 @@ def test_a_collection_edits_the_message_at_any_allocation(sabotage):
     assert hits
 
 
-@pytest.mark.xfail(reason="the class is not linked yet")
 def test_a_class_is_used_while_it_is_being_made():
     """Any thread or finaliser can find it among the subclasses of Message."""
     run_python("""

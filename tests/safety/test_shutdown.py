@@ -30,7 +30,6 @@ def test_finalisers_use_messages_while_modules_are_torn_down():
     assert set(run_python(code).stdout.split()) == {"15"} or tfwire.backend == "python"
 
 
-@pytest.mark.xfail(reason="aborts inside a call to Python")
 @pytest.mark.parametrize(
     "work",
     [
@@ -45,12 +44,14 @@ def test_finalisers_use_messages_while_modules_are_torn_down():
         "tfwire.varint.encode(Slow())",
         "NodeDef().input.extend(Doomed('a') for _ in range(9))",
         "text_format.MessageToString(packed, descriptor_pool=Slow())",
+        "with suppress(tfwire.DecodeError): GraphDef.FromString(b'1')",
     ],
 )
 def test_a_daemon_thread_is_inside_tfwire(work):
     """Before 3.14, CPython ends such a thread by unwinding its stack when it asks for the GIL."""
     code = f"""
         import threading, time
+        from contextlib import suppress
         import tfwire, tfwire.varint
         from tfwire import GraphDef, NodeDef
         from tfwire.protobuf import any_pb2, json_format, text_format

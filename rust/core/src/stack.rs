@@ -17,3 +17,9 @@ pub fn descend_at<R>(depth: usize, level: impl FnOnce() -> R) -> R {
         level()
     }
 }
+
+/// For a recursion that cannot move to another stack, and so has to stop.
+#[inline]
+pub fn is_nearly_spent() -> bool {
+    stacker::remaining_stack().is_some_and(|left| left < 24 << 10)
+}

@@ -62,7 +62,11 @@ macro_rules! edit {
 #[inline(always)]
 fn to_word(list: &List, value: &Obj) -> Res<Word> {
     Ok(match list.member.class.get() {
-        Some(class) => Word::child(list, &message::copy(message::require_class(class, value)?)?),
+        Some(class) => {
+            // As in upb, the copy of an ancestor has the stubs that this write makes present.
+            list.touch();
+            Word::child(list, &message::copy(message::require_class(class, value)?)?)
+        }
         None => Word::scalar(convert::scalar(list.member.field, value)?.0),
     })
 }

@@ -1,5 +1,6 @@
 //! An Arrow C stream that draws its batches from a Python iterator.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
@@ -10,6 +11,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
 use tfwire_core::tf::examples::arrow::{Values, array};
+
+use crate::ffi::Obj;
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -40,14 +43,13 @@ struct Batches {
 
 impl Batches {
     fn pull(&self, py: Python<'_>) -> PyResult<Option<RecordBatch>> {
-        let Some(item) = self
-            .source
-            .as_ref()
-            .and_then(|source| source.bind(py).clone().next())
-        else {
+        let Some(source) = &self.source else {
             return Ok(None);
         };
-        let (rows, nodes): (usize, Vec<Object<'_>>) = item?.extract()?;
+        let Some(item) = Obj::from(source.bind(py)).next_item()? else {
+            return Ok(None);
+        };
+        let (rows, nodes): (usize, Vec<Object<'_>>) = item.into_bound(py).extract()?;
         let columns = nodes.iter().map(build).collect::<PyResult<_>>()?;
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         let batch = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options);
@@ -59,7 +61,13 @@ impl Iterator for Batches {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let pulled = Python::try_attach(|py| self.pull(py).map_err(|error| error.to_string()));
+        // The caller is C code, so a panic must not leave this function.
+        let pulled = Python::try_attach(|py| {
+            catch_unwind(AssertUnwindSafe(|| {
+                self.pull(py).map_err(|error| error.to_string())
+            }))
+            .unwrap_or_else(|_| Err("internal error in tfwire".to_owned()))
+        });
         pulled
             .unwrap_or_else(|| Err("Python is shutting down".to_owned()))
             // The text becomes a C string, and a NUL in it would abort the process.

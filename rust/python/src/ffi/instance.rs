@@ -27,7 +27,8 @@ pub trait Payload: Sized + 'static {
     fn kinds() -> &'static Kinds<Self>;
 }
 
-#[repr(C)]
+/// Its size is a multiple of eight on every platform, as slabs need.
+#[repr(C, align(8))]
 struct Layout<T> {
     head: Head,
     value: T,

@@ -2,6 +2,7 @@
 
 use pyo3::ffi::*;
 
+use super::interpreter::calling_python;
 use super::object::status;
 use super::{Obj, Raised, Res};
 
@@ -80,14 +81,14 @@ impl Obj {
             return Ok(value);
         }
         // SAFETY: the call returns a new exact int or raises.
-        let int = unsafe { Self::owned(PyNumber_Index(self.as_ptr())) }?;
+        let int = unsafe { Self::returned_by(&|| PyNumber_Index(self.as_ptr())) }?;
         Ok(int.as_int().expect("__index__ gives an exact int"))
     }
 
     /// The value of anything with `__float__` or `__index__`. May run Python code.
     pub fn to_float(&self) -> Res<f64> {
         // SAFETY: the object is alive.
-        let value = unsafe { PyFloat_AsDouble(self.as_ptr()) };
+        let value = calling_python(&|| unsafe { PyFloat_AsDouble(self.as_ptr()) });
         Raised::check().map(|()| value)
     }
 
@@ -104,12 +105,14 @@ impl Obj {
             if PySlice_Check(self.as_ptr()) == 0 {
                 return Ok(None);
             }
-            status(PySlice_Unpack(
-                self.as_ptr(),
-                &mut slice.start,
-                &mut slice.stop,
-                &mut slice.step,
-            ))?;
+            let (start, stop, step) = (
+                &raw mut slice.start,
+                &raw mut slice.stop,
+                &raw mut slice.step,
+            );
+            status(calling_python(&|| {
+                PySlice_Unpack(self.as_ptr(), start, stop, step)
+            }))?;
         }
         Ok(Some(slice))
     }

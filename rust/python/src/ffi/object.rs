@@ -6,6 +6,8 @@ use std::ptr::{self, NonNull};
 use pyo3::ffi::*;
 use pyo3::{Bound, PyAny, PyErr, Python};
 
+use super::interpreter::calling_python;
+
 /// Proof that an exception is set in the interpreter.
 #[derive(Debug)]
 pub struct Raised(());
@@ -57,6 +59,7 @@ pub enum Exc {
     Index,
     Key,
     Overflow,
+    Recursion,
     Runtime,
     System,
     Type,
@@ -73,6 +76,7 @@ impl Exc {
                 Self::Index => PyExc_IndexError,
                 Self::Key => PyExc_KeyError,
                 Self::Overflow => PyExc_OverflowError,
+                Self::Recursion => PyExc_RecursionError,
                 Self::Runtime => PyExc_RuntimeError,
                 Self::System => PyExc_SystemError,
                 Self::Type => PyExc_TypeError,
@@ -94,20 +98,6 @@ impl Exc {
 #[cold]
 pub fn fail<T>(kind: Exc, message: impl AsRef<str>) -> Res<T> {
     Err(kind.raise(&Obj::str(message.as_ref())?))
-}
-
-/// Runs `work` while other Python threads run.
-pub fn without_gil<R>(work: impl FnOnce() -> R + Send) -> R {
-    struct Released(*mut PyThreadState);
-    impl Drop for Released {
-        fn drop(&mut self) {
-            // SAFETY: this is the state that this thread gave up.
-            unsafe { PyEval_RestoreThread(self.0) }
-        }
-    }
-    // SAFETY: the GIL is held, and a `Send` closure holds no `Obj`.
-    let _released = Released(unsafe { PyEval_SaveThread() });
-    work()
 }
 
 /// An owned reference to a Python object.
@@ -244,14 +234,22 @@ impl Obj {
 
 /// All of these may run Python code.
 impl Obj {
+    /// # Safety
+    /// As `owned`, for what `call` returns.
+    #[inline(always)]
+    pub(super) unsafe fn returned_by(call: &dyn Fn() -> *mut PyObject) -> Res<Self> {
+        // SAFETY: by the caller's promise.
+        unsafe { Self::owned(calling_python(call)) }
+    }
+
     pub fn import(module: &CStr, name: &CStr) -> Res<Self> {
         // SAFETY: the call returns a new reference or raises.
-        unsafe { Self::owned(PyImport_ImportModule(module.as_ptr())) }?.attr(name)
+        unsafe { Self::returned_by(&|| PyImport_ImportModule(module.as_ptr())) }?.attr(name)
     }
 
     pub fn attr(&self, name: &CStr) -> Res<Self> {
         // SAFETY: the call returns a new reference or raises.
-        unsafe { Self::owned(PyObject_GetAttrString(self.as_ptr(), name.as_ptr())) }
+        unsafe { Self::returned_by(&|| PyObject_GetAttrString(self.as_ptr(), name.as_ptr())) }
     }
 
     pub fn set_attr(&self, name: &CStr, value: &Self) -> Res {
@@ -262,19 +260,14 @@ impl Obj {
 
     pub fn item(&self, key: &Self) -> Res<Self> {
         // SAFETY: the call returns a new reference or raises.
-        unsafe { Self::owned(PyObject_GetItem(self.as_ptr(), key.as_ptr())) }
+        unsafe { Self::returned_by(&|| PyObject_GetItem(self.as_ptr(), key.as_ptr())) }
     }
 
     pub fn call(&self, args: &[Self]) -> Res<Self> {
         let (first, count) = (args.as_ptr().cast(), args.len());
         // SAFETY: `args` is an array of live objects; the call returns a new reference or raises.
         unsafe {
-            Self::owned(PyObject_Vectorcall(
-                self.as_ptr(),
-                first,
-                count,
-                ptr::null_mut(),
-            ))
+            Self::returned_by(&|| PyObject_Vectorcall(self.as_ptr(), first, count, ptr::null_mut()))
         }
     }
 
@@ -287,23 +280,48 @@ impl Obj {
 
     pub fn is_true(&self) -> Res<bool> {
         // SAFETY: the object is alive.
-        Ok(status(unsafe { PyObject_IsTrue(self.as_ptr()) })? != 0)
+        Ok(status(calling_python(&|| unsafe {
+            PyObject_IsTrue(self.as_ptr())
+        }))? != 0)
     }
 
     pub fn repr(&self) -> Res<String> {
         // SAFETY: the call returns a new reference or raises.
-        let text = unsafe { Self::owned(PyObject_Repr(self.as_ptr())) }?;
+        let text = unsafe { Self::returned_by(&|| PyObject_Repr(self.as_ptr())) }?;
         Ok(String::from_utf8_lossy(text.text()?.unwrap_or_default()).into_owned())
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(Self) -> Res) -> Res {
         // SAFETY: the call returns a new reference or raises.
-        let iterator = unsafe { Self::owned(PyObject_GetIter(self.as_ptr())) }?;
+        let iterator = unsafe { Self::returned_by(&|| PyObject_GetIter(self.as_ptr())) }?;
         // SAFETY: it is an iterator. Null is its end, or an error.
-        while let Some(item) = NonNull::new(unsafe { PyIter_Next(iterator.as_ptr()) }) {
-            visit(Self(item))?;
+        while let Ok(item) = unsafe { Self::returned_by(&|| PyIter_Next(iterator.as_ptr())) } {
+            visit(item.clone())?;
+            item.release();
         }
         Raised::check()
+    }
+
+    /// The next item of an iterator.
+    pub fn next_item(&self) -> Res<Option<Self>> {
+        // SAFETY: the type is checked first. Null is the iterator's end, or an error.
+        unsafe {
+            assert!(PyIter_Check(self.as_ptr()) != 0);
+            let item = Self::returned_by(&|| PyIter_Next(self.as_ptr())).ok();
+            Raised::check().map(|()| item)
+        }
+    }
+
+    /// Drops what may be the last reference to an object with a finaliser.
+    #[inline(always)]
+    fn release(self) {
+        // SAFETY: the object is alive, and the reference is given up once.
+        unsafe {
+            if Py_REFCNT(self.as_ptr()) == 1 {
+                let pointer = self.into_ptr();
+                calling_python(&|| Py_DECREF(pointer));
+            }
+        }
     }
 
     /// A dict's items; nothing if it is not a dict. If it is changed meanwhile, some may be missed.
@@ -364,21 +382,3 @@ pub(super) struct OnGil<T>(pub(super) T);
 
 // SAFETY: the field is private to this module tree, which runs with the GIL.
 unsafe impl<T> Sync for OnGil<T> {}
-
-/// Runs one level of a recursion over Python objects, which may contain themselves. It counts
-/// against Python's recursion limit.
-pub fn recurse<T>(level: impl FnOnce() -> Res<T>) -> Res<T> {
-    struct Entered;
-    impl Drop for Entered {
-        fn drop(&mut self) {
-            // SAFETY: this pairs with the call that succeeded.
-            unsafe { Py_LeaveRecursiveCall() }
-        }
-    }
-    // SAFETY: the GIL is held.
-    if unsafe { Py_EnterRecursiveCall(c" while building a message".as_ptr()) } != 0 {
-        return Err(Raised(()));
-    }
-    let _entered = Entered;
-    level()
-}

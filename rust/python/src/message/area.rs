@@ -11,7 +11,7 @@ use super::define::{self as classes, Enum, FieldRecord, MessageRecord};
 use super::{assign, methods};
 use crate::container;
 use crate::errors::decode_error;
-use crate::ffi::{Bytes, Class, Exc, Held, Node, Obj, Res, View, fail};
+use crate::ffi::{Bytes, Class, Exc, Held, Node, Obj, Res, View, fail, without_collector};
 use crate::model::{Member, Named, Role};
 
 type Any<'py> = Bound<'py, PyAny>;
@@ -57,7 +57,9 @@ fn node(message: &Any<'_>) -> Res<Node> {
 
 #[pyfunction]
 fn define<'py>(py: Python<'py>, records: Vec<MessageRecord<'py>>) -> PyResult<Vec<Any<'py>>> {
-    let classes = classes::define(records, &base(py)?.into())?;
+    let base = base(py)?.into();
+    // A finaliser could find a class among the subclasses of `Message` before it is linked.
+    let classes = without_collector(|| classes::define(records, &base))?;
     Ok(classes
         .into_iter()
         .map(|class| class.object().into_bound(py))

@@ -9,6 +9,7 @@ use tfwire_core::decode::validate;
 use tfwire_core::schema::MessageType;
 use tfwire_core::text::Types;
 
+use crate::ffi::Obj;
 use crate::message::message_type;
 
 pub struct Resolver {
@@ -63,7 +64,9 @@ impl Types for Resolver {
     fn find(&mut self, full_name: &str) -> Option<&'static MessageType> {
         if !self.known.contains_key(full_name) {
             let found = self.ask(|this, py| {
-                let cls = this.resolve.bind(py).call1((full_name,))?;
+                let cls = Obj::from(this.resolve.bind(py))
+                    .call(&[Obj::str(full_name)?])?
+                    .into_bound(py);
                 Ok(if cls.is_none() {
                     None
                 } else {
