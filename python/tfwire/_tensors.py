@@ -21,12 +21,12 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 _ALWAYS_LISTED = {"bool", "uint16", "complex64", "complex128", "int4", "uint4", "int2", "uint2"}
 
 
-def to_numpy(tensor: TensorProto, *, max_expanded: int = _dtypes.MAX_EXPANDED) -> Array:
+def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = _dtypes.MAX_EXPANDED) -> Array:
     """The tensor's values, as `tf.make_ndarray` gives them.
 
     An array over `tensor_content` is read-only and shares its memory. Strings are `bytes` in an
     array of objects. A tensor may list fewer values than its shape holds, and the last one then
-    repeats; such a tensor is refused if the array would take more than `max_expanded` bytes.
+    repeats; such a tensor is refused if the array would take more than `max_expanded_bytes`.
     """
     if getattr(getattr(tensor, "DESCRIPTOR", None), "name", None) != "TensorProto":
         raise TypeError(
@@ -53,11 +53,11 @@ def to_numpy(tensor: TensorProto, *, max_expanded: int = _dtypes.MAX_EXPANDED) -
     if len(values) > count:
         raise DecodeError(f"{field} has {len(values)} values, more than the {wanted}", path=field)
     if len(values) < count:
-        if count * dtype.itemsize > max_expanded:
+        if count * dtype.itemsize > max_expanded_bytes:
             raise DecodeError(
                 f"the tensor lists {len(values)} of its {wanted}, which would take "
-                f"{count * dtype.itemsize} bytes, above the limit of {max_expanded}; "
-                "pass a larger max_expanded if that is intended",
+                f"{count * dtype.itemsize} bytes, above the limit of {max_expanded_bytes}; "
+                "pass a larger max_expanded_bytes if that is intended",
                 path="tensor_shape",
             )
         listed, values = values, np.zeros(count, dtype)

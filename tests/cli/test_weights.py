@@ -99,8 +99,10 @@ def test_names_cannot_escape_the_folder_that_an_archive_is_unpacked_in(tmp_path)
 
 def test_repeated_values_are_limited_in_all(tmp_path, target):
     path = graph_file(tmp_path, dict.fromkeys("ab", tensor(1, [1000], float_val=[1])))
-    assert "--max-expanded" in error("weights", path, "-o", target, "--max-expanded", 7999)
-    output("weights", path, "-o", target, "--max-expanded", 8000)
+    assert "--max-expanded-bytes" in error(
+        "weights", path, "-o", target, "--max-expanded-bytes", 7999
+    )
+    output("weights", path, "-o", target, "--max-expanded-bytes", 8000)
     path = graph_file(tmp_path, {"huge": tensor(1, [1 << 40])})
     assert "4.0 TiB" in output("weights", path)
     assert "limit of 1073741824" in error("weights", path, "-o", target)

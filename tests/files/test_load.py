@@ -160,12 +160,14 @@ def test_binary_with_no_control_character_at_its_start_is_not_taken_for_bad_text
 
 def test_decompression_stops_at_the_limit():
     data = frozen_graph().SerializeToString()
-    assert tfwire.load(io.BytesIO(gzip.compress(data)), max_decompressed=len(data)).node
+    assert tfwire.load(io.BytesIO(gzip.compress(data)), max_decompressed_bytes=len(data)).node
     bomb = io.BytesIO(gzip.compress(data) + gzip.compress(bytes(1 << 20)) * 200)
     tracemalloc.start()
     try:
-        with pytest.raises(tfwire.DecodeError, match=r"limit of 1000000 bytes.*max_decompressed"):
-            tfwire.load(bomb, max_decompressed=1_000_000)
+        with pytest.raises(
+            tfwire.DecodeError, match=r"limit of 1000000 bytes.*max_decompressed_bytes"
+        ):
+            tfwire.load(bomb, max_decompressed_bytes=1_000_000)
         assert tracemalloc.get_traced_memory()[1] < 10_000_000
     finally:
         tracemalloc.stop()

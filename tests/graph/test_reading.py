@@ -2,7 +2,6 @@ import pytest
 
 import tfwire
 from tests.support.graphs import (
-    FLOAT,
     const,
     frozen,
     function,
@@ -18,7 +17,7 @@ from tfwire.graph import Input, constants, inputs, outputs, walk
 
 def test_inputs_outputs_and_constants_of_a_frozen_graph():
     model = frozen()
-    assert inputs(model) == [Input("x", FLOAT, (-1, 3), optional=False)]
+    assert inputs(model) == [Input("x", "float32", (-1, 3), optional=False)]
     assert outputs(model) == ["y"]
     weights = {name: tfwire.to_numpy(value).tolist() for name, value in constants(model).items()}
     assert weights == {"w": [[1, 2], [3, 4], [5, 6]], "b": [0.5, 0.5]}

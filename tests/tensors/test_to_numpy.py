@@ -52,8 +52,8 @@ def test_values(proto, dtype, values):
         (tensor(1, [1], float_val=[1, 2]), "float_val has 2 values, more than the 1"),
         (tensor(8, [2], scomplex_val=[1, 2, 3]), "not pairs"),
         (tensor(1, [-1, 3]), "unknown size"),
-        (tensor(1, [1 << 20] * 2, float_val=[1]), "limit of 1073741824.*max_expanded"),
-        (tensor(7, [1 << 62]), "max_expanded"),
+        (tensor(1, [1 << 20] * 2, float_val=[1]), "limit of 1073741824.*max_expanded_bytes"),
+        (tensor(7, [1 << 62]), "max_expanded_bytes"),
         (tensor(1, [1 << 62] * 254), "too many"),
         (tensor(1, [0, 1 << 62, 1 << 62]), "NumPy cannot hold"),
         (tensor(1, [1] * 100), "NumPy cannot hold"),
@@ -72,10 +72,10 @@ def test_a_faulty_tensor_is_refused(proto, words):
 
 def test_the_limit_is_settable_and_spares_values_that_are_really_there():
     filled = tensor(1, [10], float_val=[1])
-    assert tfwire.to_numpy(filled, max_expanded=40).sum() == 10
+    assert tfwire.to_numpy(filled, max_expanded_bytes=40).sum() == 10
     with pytest.raises(tfwire.DecodeError, match="40 bytes, above the limit of 39"):
-        tfwire.to_numpy(filled, max_expanded=39)
-    assert tfwire.to_numpy(tensor(1, [10], float_val=[1] * 10), max_expanded=0).sum() == 10
+        tfwire.to_numpy(filled, max_expanded_bytes=39)
+    assert tfwire.to_numpy(tensor(1, [10], float_val=[1] * 10), max_expanded_bytes=0).sum() == 10
 
 
 def test_content_is_read_only_uncopied_and_outlives_its_message():

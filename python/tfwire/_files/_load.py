@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -35,7 +36,7 @@ def load(
     *,
     allow_unknown_field: bool = ...,
     max_depth: int = ...,
-    max_decompressed: int = ...,
+    max_decompressed_bytes: int = ...,
 ) -> _M: ...
 @overload
 def load(
@@ -44,7 +45,7 @@ def load(
     *,
     allow_unknown_field: bool = ...,
     max_depth: int = ...,
-    max_decompressed: int = ...,
+    max_decompressed_bytes: int = ...,
 ) -> Any: ...
 def load(
     source: str | os.PathLike[str] | Readable,
@@ -52,7 +53,7 @@ def load(
     *,
     allow_unknown_field: bool = False,
     max_depth: int = 100,
-    max_decompressed: int = MAX_DECOMPRESSED,
+    max_decompressed_bytes: int = MAX_DECOMPRESSED,
 ) -> Any:
     """Reads a message from a path or a binary file: binary, text or JSON, gzipped or not.
 
@@ -61,7 +62,7 @@ def load(
     that holds something else, or nothing, raises an error that says what it is.
 
     `allow_unknown_field` skips fields of text or JSON that the schema lacks; in binary they are
-    always kept. `max_depth` limits nesting, and `max_decompressed` the bytes that gzip may yield.
+    always kept. `max_depth` limits nesting, and `max_decompressed_bytes` what gzip may yield.
     """
     if cls is not None and not (isinstance(cls, type) and issubclass(cls, Message)):
         raise TypeError(f"cls must be a tfwire message class, such as tfwire.GraphDef, not {cls!r}")
@@ -83,7 +84,8 @@ def load(
                 "wrap bytes in io.BytesIO"
             )
         try:
-            data = read_all(file, lambda head: _refuse_foreign(head, wanted), max_decompressed)
+            check_head = functools.partial(_refuse_foreign, wanted=wanted)
+            data = read_all(file, check_head, max_decompressed_bytes)
             if part := _foreign.identify_table(name, data):
                 raise DecodeError(f"the file is {part}")
             message = _parse(data, wanted, allow_unknown_field, max_depth)

@@ -35,7 +35,9 @@ class _Rewound:
         return self._head.read(size) or self._rest.read(size)
 
 
-def read_all(file: Readable, check_head: Callable[[bytes], None], max_decompressed: int) -> bytes:
+def read_all(
+    file: Readable, check_head: Callable[[bytes], None], max_decompressed_bytes: int
+) -> bytes:
     """The rest of the file, decompressed if it is gzip. `check_head` sees its start first."""
     head = _read_up_to(file, HEAD)
     if not head.startswith(b"\x1f\x8b"):
@@ -48,15 +50,15 @@ def read_all(file: Readable, check_head: Callable[[bytes], None], max_decompress
         with gzip.GzipFile(fileobj=_Rewound(head, file), mode="rb") as plain:  # type: ignore[call-overload]
             head = _read_up_to(plain, HEAD)
             check_head(head)
-            data = _read_up_to(_Rewound(head, plain), max_decompressed + 1)
+            data = _read_up_to(_Rewound(head, plain), max_decompressed_bytes + 1)
     except EOFError:
         raise DecodeError("the gzip stream ends early; the file is truncated") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise DecodeError(f"the gzip stream is damaged: {error}") from None
-    if len(data) > max_decompressed:
+    if len(data) > max_decompressed_bytes:
         raise DecodeError(
-            f"the file decompresses to more than the limit of {max_decompressed} bytes; "
-            "gunzip it first, or pass a larger max_decompressed to tfwire.load"
+            f"the file decompresses to more than the limit of {max_decompressed_bytes} bytes; "
+            "gunzip it first, or pass a larger max_decompressed_bytes to tfwire.load"
         )
     return data
 

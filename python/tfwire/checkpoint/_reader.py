@@ -36,7 +36,7 @@ class TensorInfo(NamedTuple):
     dtype: str
     """TensorFlow's name for the type, such as `float32` or `string`."""
     shape: tuple[int, ...]
-    size: int
+    nbytes: int
     """The bytes that it takes in the data files."""
     checksum: int | None
     """Its masked CRC-32C, or None if it is stored in partitions."""

@@ -83,7 +83,7 @@ def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str
     }
     if not signatures:
         summary["inputs"] = {
-            name: {"dtype": _dtypes.name(dtype), "shape": shape, "optional": optional}
+            name: {"dtype": dtype, "shape": shape, "optional": optional}
             for name, dtype, shape, optional in tfwire.graph.inputs(graph)
         }
         summary["outputs"] = tfwire.graph.outputs(meta or graph)

@@ -47,9 +47,9 @@ class _Source(NamedTuple):
 @click.option("--constants", is_flag=True, help="Take a graph's constants, not its variables.")
 @click.option("--own-names", is_flag=True, help="Export under the variables' names, not the keys.")
 @click.option(
-    "--max-expanded",
+    "--max-expanded-bytes",
     type=click.IntRange(0),
-    metavar="BYTES",
+    metavar="N",
     default=_dtypes.MAX_EXPANDED,
     show_default=True,
     help="How much an export may grow from constants that repeat a value.",
@@ -62,7 +62,7 @@ def command(
     patterns: tuple[str, ...],
     constants: bool,
     own_names: bool,
-    max_expanded: int,
+    max_expanded_bytes: int,
     allow_unknown_field: bool,
     as_json: bool,
 ) -> None:
@@ -72,7 +72,7 @@ def command(
     """
     with progress(f"Reading {path}"):
         stored = open_stored(path, allow_unknown_field=allow_unknown_field).latest()
-        source = _choose(stored, constants, max_expanded)
+        source = _choose(stored, constants, max_expanded_bytes)
     weights = [
         weight
         for weight in source.weights
@@ -103,7 +103,7 @@ def _matches(key: str, name: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch.fnmatchcase(text, pattern) for text in (key, name) for pattern in patterns)
 
 
-def _choose(stored: Stored, constants: bool, max_expanded: int) -> _Source:
+def _choose(stored: Stored, constants: bool, max_expanded_bytes: int) -> _Source:
     checkpoint = None if constants else _inputs.open_variables(stored, needed=True)
     # TensorFlow 2 writes a checkpoint even for a model that has no variables.
     if checkpoint is not None and (stored.message is None or checkpoint.keys() - {OBJECT_GRAPH}):
@@ -118,10 +118,10 @@ def _choose(stored: Stored, constants: bool, max_expanded: int) -> _Source:
             f"{stored.path}: the graph has variables, but their checkpoint is not beside it; "
             "name the checkpoint, or pass --constants for the graph's constants"
         )
-    return _constants(stored.path, stored.model(), max_expanded)
+    return _constants(stored.path, stored.model(), max_expanded_bytes)
 
 
-def _constants(path: str, model: object, max_expanded: int) -> _Source:
+def _constants(path: str, model: object, max_expanded_bytes: int) -> _Source:
     found = {weight.key: (weight, tensor) for weight, tensor in _inputs.constants(model)}
     expanded = 0
 
@@ -131,13 +131,14 @@ def _constants(path: str, model: object, max_expanded: int) -> _Source:
         # A listed value takes at least a byte, and at most 16 as an element.
         if weight.size > 16 * tensor.ByteSize():
             expanded += weight.size
-            if expanded > max_expanded:
+            if expanded > max_expanded_bytes:
                 raise tfwire.DecodeError(
                     f"{path}: with {key!r}, constants that repeat a value expand to {expanded} "
-                    f"bytes, above the limit of {max_expanded}; raise it with --max-expanded"
+                    f"bytes, above the limit of {max_expanded_bytes}; "
+                    "raise it with --max-expanded-bytes"
                 )
         try:
-            return tfwire.to_numpy(tensor, max_expanded=weight.size)
+            return tfwire.to_numpy(tensor, max_expanded_bytes=weight.size)
         except tfwire.Error as error:
             raise tfwire.DecodeError(f"{path}: constant {key!r}: {error}") from None
 

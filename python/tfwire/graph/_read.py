@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfwire import _dtypes
 from tfwire._errors import Error
 from tfwire._shapes import dims
 from tfwire.graph._model import node_of, parts
@@ -47,8 +48,8 @@ class Input(NamedTuple):
     """A placeholder of a graph."""
 
     name: str
-    dtype: int
-    """A `DataType` number."""
+    dtype: str
+    """TensorFlow's name for the type, such as `float32` or `string`."""
     shape: tuple[int, ...] | None
     """-1 stands for an unknown size, and None for an unknown rank."""
     optional: bool
@@ -117,7 +118,7 @@ def describe_input(node: NodeDef, graph: GraphDef) -> Input:
     if shape == () and legacy and node.op == "Placeholder":
         shape = None
     dtype = attrs["dtype"].type if "dtype" in attrs else 0
-    return Input(node.name, dtype, shape, node.op == "PlaceholderWithDefault")
+    return Input(node.name, _dtypes.name(dtype), shape, node.op == "PlaceholderWithDefault")
 
 
 def _only_graph(model: Model) -> GraphDef:
