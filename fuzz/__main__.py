@@ -11,6 +11,7 @@ import pkgutil
 import random
 import subprocess
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -67,10 +68,12 @@ def run_atheris(target: str, arguments: list[str]) -> int:
     import atheris
 
     extension = str(build_extension()) if tfwire.backend == "rust" else ""
-    command = [sys.executable, "-m", "fuzz._atheris", extension, target, *arguments]
+    command = [sys.executable, "-m", "fuzz._atheris", extension, target, str(WORK / target)]
     # The extension's coverage hooks are in libFuzzer, so that has to be loaded first.
     settings = {"LD_PRELOAD": f"{atheris.path()}/ubsan_with_fuzzer.so", "PYTHONMALLOC": "debug"}
-    return subprocess.call(command, cwd=ROOT, env=os.environ | settings)
+    start = time.time()
+    status = subprocess.call([*command, *arguments], cwd=ROOT, env=os.environ | settings)
+    return status or sum(path.stat().st_mtime > start for path in WORK.glob(f"{target}/failure-*"))
 
 
 def main() -> None:
@@ -96,7 +99,7 @@ def main() -> None:
         if (run_atheris if name == target else run_core)(target, arguments):
             failed.append(name)
     if failed:
-        sys.exit(f"failed: {', '.join(failed)}")
+        sys.exit(f"failed: {', '.join(failed)}; the inputs are in {WORK}")
 
 
 if __name__ == "__main__":
