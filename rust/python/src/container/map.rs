@@ -268,7 +268,7 @@ impl Map {
 
     pub fn clear(&self) {
         self.touch();
-        let version = self.content().version + u64::from(self.len() > 0);
+        let version = self.content().version + u64::from(!self.is_empty());
         self.content.replace(Content {
             version,
             ..Content::default()

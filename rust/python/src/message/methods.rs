@@ -44,9 +44,15 @@ pub fn base_spec() -> TypeSpec {
         Method::one_arg(c"MergeFrom($self, other, /)\n--\n\nMerges in a copy of another message.", |node: &Node, other| {
             copy::merge_from(node, require_class(node.class(), other)?).map(none)
         }),
-        Method::no_args(c"Clear($self, /)\n--\n\nUnsets every field.", |node: &Node| Ok(node.clear()).map(none)),
+        Method::no_args(c"Clear($self, /)\n--\n\nUnsets every field.", |node: &Node| {
+            node.clear();
+            Ok(Obj::none())
+        }),
         Method::one_arg(c"ClearField($self, name, /)\n--\n\nUnsets a field or a oneof.", clear_field),
-        Method::no_args(c"SetInParent($self, /)\n--\n\nMakes this message present in its parent.", |node: &Node| Ok(node.touch()).map(none)),
+        Method::no_args(c"SetInParent($self, /)\n--\n\nMakes this message present in its parent.", |node: &Node| {
+            node.touch();
+            Ok(Obj::none())
+        }),
         Method::no_args(c"DiscardUnknownFields($self, /)\n--\n\nDrops unknown fields at every depth.", |node| unknown::discard_unknown_fields(node).map(none)),
         Method::any_args(c"__deepcopy__($self, /, memo=None)\n--\n\n", |node, _| copy::compact_copy(node).map(Obj::from)),
         Method::any_args(c"__init_subclass__($type, /)\n--\n\n", |_: &Obj, _| fail(Exc::Type, "message classes cannot be subclassed")).on_class(),

@@ -125,7 +125,7 @@ impl Node {
             Held::Lazy(_) => true,
             Held::Object(object) => match member.role {
                 Role::List => List::cast(&object).is_some_and(|list| !list.is_empty()),
-                Role::Map => Map::cast(&object).is_some_and(|map| map.len() > 0),
+                Role::Map => Map::cast(&object).is_some_and(|map| !map.is_empty()),
                 _ => Self::cast(&object).is_some_and(|child| child.state().get() != State::Stub),
             },
         }
