@@ -95,27 +95,58 @@ pub fn prefetch(address: *const u8) {
     let _ = address;
 }
 
-/// Runs `kernel`, compiled for AVX2 and BMI2 if this processor has them. The kernel must be an
+/// Runs `kernel`, compiled for the widest vectors that this processor has. The kernel must be an
 /// `#[inline(always)]` closure, so that its loops are vectorised for the chosen instruction set.
 #[inline(always)]
 pub fn widest<R>(kernel: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-        fn wide<R>(kernel: impl FnOnce() -> R) -> R {
+        fn avx2<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("popcnt")
-        {
-            // SAFETY: each feature that `wide` enables was just detected.
-            return unsafe { wide(kernel) };
+        #[target_feature(enable = "avx512bw,avx512cd,avx512dq,avx512vl,bmi1,bmi2,lzcnt,popcnt")]
+        fn avx512<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        macro_rules! has {
+            ($($feature:tt),*) => { $(is_x86_feature_detected!($feature))&&* };
+        }
+        if allows(256) && has!("avx2", "bmi1", "bmi2", "lzcnt", "popcnt") {
+            // The processors from before VBMI2 lower their clock for 512-bit work.
+            let widest = has!(
+                "avx512bw",
+                "avx512cd",
+                "avx512dq",
+                "avx512vl",
+                "avx512vbmi2"
+            );
+            // SAFETY: each feature that the function enables was just detected.
+            return unsafe {
+                if allows(512) && widest {
+                    avx512(kernel)
+                } else {
+                    avx2(kernel)
+                }
+            };
         }
     }
     kernel()
+}
+
+#[cfg(test)]
+thread_local! {
+    /// Lets a test choose each build of a kernel that the processor can run.
+    pub(super) static MOST_BITS: std::cell::Cell<usize> = const { std::cell::Cell::new(512) };
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn allows(_bits: usize) -> bool {
+    #[cfg(test)]
+    return _bits <= MOST_BITS.get();
+    #[cfg(not(test))]
+    true
 }
 
 #[cfg(test)]

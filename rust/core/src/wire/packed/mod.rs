@@ -167,7 +167,7 @@ const WINDOW: usize = 64 + 16;
 #[inline(always)]
 fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
     const BATCH: usize = 256;
-    let (mut heads, mut tails) = ([0u64; BATCH + 64], [0u64; BATCH + 64]);
+    let (mut varints, mut values) = ([[0u8; 16]; BATCH + 64], [0u64; BATCH + 64]);
     // Blocks are at fixed strides, so that no load waits for the block before it.
     let (mut done, mut starts_block) = (0, true);
     loop {
@@ -183,15 +183,10 @@ fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
             let mut starts = !more << 1 | u64::from(starts_block);
             // Eight at a time, past the count if need be, so that the loop's exit is predictable.
             let found = starts.count_ones() as usize;
-            let heads = heads[filled..][..64].as_chunks_mut::<8>().0;
-            let tails = tails[filled..][..64].as_chunks_mut::<8>().0;
-            for (heads, tails) in heads.iter_mut().zip(tails).take(found.div_ceil(8)) {
-                for (head, tail) in heads.iter_mut().zip(tails) {
-                    let words = window[starts.trailing_zeros() as usize..][..16]
-                        .as_chunks()
-                        .0;
-                    *head = u64::from_le_bytes(words[0]);
-                    *tail = u64::from_le_bytes(words[1]);
+            let groups = varints[filled..][..64].as_chunks_mut::<8>().0;
+            for group in groups.iter_mut().take(found.div_ceil(8)) {
+                for varint in group {
+                    varint.copy_from_slice(&window[starts.trailing_zeros() as usize..][..16]);
                     starts &= starts.wrapping_sub(1);
                 }
             }
@@ -202,10 +197,11 @@ fn decode_blocks(data: &[u8], sink: &mut impl FnMut(&[u64])) -> usize {
             let rest_of_last = || 1 + data[done..].iter().take_while(|&&b| b >= 0x80).count();
             return done + if starts_block { 0 } else { rest_of_last() };
         }
-        for (head, &tail) in heads[..filled].iter_mut().zip(&tails) {
-            *head = compact(*head, tail);
+        for (value, varint) in values[..filled].iter_mut().zip(&varints) {
+            let [head, tail] = [0, 1].map(|at| u64::from_le_bytes(varint.as_chunks().0[at]));
+            *value = compact(head, tail);
         }
-        sink(&heads[..filled]);
+        sink(&values[..filled]);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::testing::Random;
+use crate::wire::simd::MOST_BITS;
 
 const DOMAINS: [Domain; 4] = [
     Domain::Bool,
@@ -9,6 +10,14 @@ const DOMAINS: [Domain; 4] = [
     Domain::Signed32,
     Domain::Any,
 ];
+
+/// Each domain `times` times, for each instruction set in turn.
+fn on_each_build(times: usize) -> impl Iterator<Item = Domain> {
+    [128, 256, 512].into_iter().flat_map(move |bits| {
+        MOST_BITS.set(bits);
+        DOMAINS.repeat(times)
+    })
+}
 
 /// Up to 700 values, so that every tail length follows none, one or several batches.
 fn values(random: &mut Random, domain: Domain) -> Vec<u64> {
@@ -45,7 +54,7 @@ fn decoded_one_by_one(data: &[u8]) -> (Vec<u64>, Result<(), (Malformed, usize)>)
 #[test]
 fn arrays_round_trip_with_prosts_bytes() {
     let mut random = Random::new(1);
-    for domain in DOMAINS.repeat(300) {
+    for domain in on_each_build(300) {
         let values = values(&mut random, domain);
         let (expected, mut bytes) = (by_prost(&values), Vec::new());
         encode(&values, |value| value, &mut bytes);
@@ -60,7 +69,7 @@ fn arrays_round_trip_with_prosts_bytes() {
 #[test]
 fn damaged_arrays_get_the_scalar_verdict() {
     let mut random = Random::new(2);
-    for domain in DOMAINS.repeat(4000) {
+    for domain in on_each_build(2000) {
         let mut data = by_prost(&values(&mut random, domain));
         let at = random.below(data.len() + 1);
         let filler = [0x80, 0xff, random.word() as u8][random.below(3)];
@@ -73,18 +82,6 @@ fn damaged_arrays_get_the_scalar_verdict() {
         assert_eq!(decoded(&data), decoded_one_by_one(&data), "{data:x?}");
         let normal = is_normal_scalar(&data, domain);
         assert_eq!(is_normal(&data, domain), normal, "{domain:?} {data:x?}");
-    }
-}
-
-#[test]
-fn the_portable_build_of_the_decoder_agrees() {
-    let mut random = Random::new(3);
-    for _ in 0..300 {
-        let values = values(&mut random, Domain::Any);
-        let (data, mut found) = (by_prost(&values), Vec::new());
-        let done = decode_blocks(&data, &mut |batch| found.extend_from_slice(batch));
-        found.extend(decoded_one_by_one(&data[done..]).0);
-        assert_eq!(found, values);
     }
 }
 
