@@ -58,17 +58,18 @@ _HOMES = {
     "SignatureDef": "tensorflow.core.protobuf.meta_graph_pb2",
     "TensorProto": "tensorflow.core.framework.tensor_pb2",
     "cast": "protobuf._cast",
-    "load": "_files",
-    "save": "_files",
-    "to_numpy": "_tensors",
-    "to_tensor": "_tensors",
+    "load": "_files.load",
+    "save": "_files.save",
+    "to_numpy": "_tensors.arrays",
+    "to_tensor": "_tensors.arrays",
 }
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tfwire import checkpoint, events, examples, graph, ops, protobuf, records, varint
-    from tfwire._files import load, save
-    from tfwire._tensors import to_numpy, to_tensor
+    from tfwire._files.load import load
+    from tfwire._files.save import save
+    from tfwire._tensors.arrays import to_numpy, to_tensor
     from tfwire.protobuf._cast import cast
     from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample
     from tfwire.tensorflow.core.framework.attr_value_pb2 import AttrValue

@@ -6,9 +6,9 @@ import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfwire._errors import Error
-from tfwire._files import load
-from tfwire._files._folders import MODEL_FILES, model_file
-from tfwire._files._kinds import describe
+from tfwire._files.folders import MODEL_FILES, model_file
+from tfwire._files.kinds import describe
+from tfwire._files.load import load
 from tfwire.checkpoint._paths import companion, find_prefix, own_prefix
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tfwire._atomic import AtomicFile
+from tfwire._files.atomic import AtomicFile
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses modes, links and signals")
 
@@ -20,7 +20,7 @@ def old(tmp_path):
 
 
 def run(script, path):
-    prelude = "import os, resource, sys; from tfwire._atomic import AtomicFile\n"
+    prelude = "import os, resource, sys; from tfwire._files.atomic import AtomicFile\n"
     command = [sys.executable, "-c", prelude + script, path]
     return subprocess.run(command, capture_output=True, text=True)
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import tfwire
-from tfwire import _dtypes
+from tfwire._tensors import dtypes
 
 pytestmark = pytest.mark.tensorflow
 
-NUMERIC = [name for name, number in _dtypes.NUMBERS.items() if _dtypes.width(number)]
+NUMERIC = [name for name, number in dtypes.NUMBERS.items() if dtypes.width(number)]
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def test_the_table_of_types(tf):
     from tensorflow.core.framework.types_pb2 import DataType
 
     for number in DataType.values()[1:]:
-        assert _dtypes.name(number) == tf.as_dtype(number).name
+        assert dtypes.name(number) == tf.as_dtype(number).name
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (1,), (2, 0), (2, 3)])

@@ -1,6 +1,3 @@
-"""Messages from and to files."""
+"""Files: telling what one is, reading a message from it, and replacing it safely."""
 
-from tfwire._files._load import load
-from tfwire._files._save import save
-
-__all__ = ["load", "save"]
+__all__: list[str] = []

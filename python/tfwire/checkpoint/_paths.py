@@ -7,7 +7,7 @@ import os
 import re
 
 from tfwire._errors import DecodeError, Error
-from tfwire._files._folders import MODEL_FILES, STATE_FILE, listing
+from tfwire._files.folders import MODEL_FILES, STATE_FILE, listing
 
 __all__ = ["companion", "find_prefix", "own_prefix"]
 
@@ -28,7 +28,7 @@ def find_prefix(path: str) -> str:
     if name == STATE_FILE:
         return _latest(path)
 
-    from tfwire._files import load
+    from tfwire._files.load import load
 
     try:
         kind = load(path).DESCRIPTOR.name
@@ -83,7 +83,7 @@ def _prefixes(folder: str) -> list[str]:
 
 
 def _latest(state_file: str) -> str:
-    from tfwire._files import load
+    from tfwire._files.load import load
     from tfwire.tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 
     folder = os.path.dirname(state_file)

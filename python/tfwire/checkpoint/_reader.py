@@ -9,16 +9,16 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwire import _dtypes
 from tfwire._errors import DecodeError, Error
-from tfwire._files import _foreign
-from tfwire._shapes import known_shape
+from tfwire._files import foreign
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import known_shape
 from tfwire.checkpoint._paths import find_prefix
 from tfwire.checkpoint._table import read_table
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto, BundleHeaderProto
 
 if TYPE_CHECKING:
-    from tfwire._tensors import Array
+    from tfwire._tensors.arrays import Array
     from tfwire.checkpoint._shards import Shards
 
 __all__ = ["OBJECT_GRAPH", "Checkpoint", "TensorInfo", "read"]
@@ -75,7 +75,7 @@ class Checkpoint(Mapping[str, "Array"]):
             raise DecodeError(f"{prefix}.index: {error}", error.offset, error.path) from None
 
     def _read_index(self, data: bytes) -> None:
-        if found := _foreign.failed_download(data):
+        if found := foreign.failed_download(data):
             raise DecodeError(f"the file is {found}")
         self._table = read_table(data)
         header = BundleHeaderProto.FromString(self._table.get(b"", b""))
@@ -98,11 +98,11 @@ class Checkpoint(Mapping[str, "Array"]):
             except DecodeError as error:
                 raise DecodeError(f"tensor {key!r}: {error}", path=key) from None
             if entry.slices:
-                size, checksum = math.prod(shape) * _dtypes.width(entry.dtype), None
+                size, checksum = math.prod(shape) * dtypes.width(entry.dtype), None
             else:
                 size, checksum = entry.size, entry.crc32c
             self._keys[key] = stored_key
-            self._tensors[key] = TensorInfo(key, _dtypes.name(entry.dtype), shape, size, checksum)
+            self._tensors[key] = TensorInfo(key, dtypes.name(entry.dtype), shape, size, checksum)
 
     @property
     def tensors(self) -> Mapping[str, TensorInfo]:

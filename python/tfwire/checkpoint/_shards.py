@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfwire import _dtypes
 from tfwire._backend import checkpoint as backend
 from tfwire._errors import DecodeError
-from tfwire._files import _foreign
+from tfwire._files import foreign
 from tfwire._pure.crc import mask
-from tfwire._shapes import known_shape
-from tfwire._tensors import Array, reshape, split_strings, string_lengths
+from tfwire._tensors import dtypes
+from tfwire._tensors.arrays import Array, reshape, split_strings, string_lengths
+from tfwire._tensors.shapes import known_shape
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto
 
 __all__ = ["Shards"]
@@ -48,14 +48,14 @@ class Shards:
             raise DecodeError(f"its data file {self._path(shard)} is missing") from None
 
     def _read_whole(self, entry: BundleEntryProto) -> Array:
-        dtype = _dtypes.numpy_dtype(entry.dtype)
+        dtype = dtypes.numpy_dtype(entry.dtype)
         shape = known_shape(entry.shape)
         count = math.prod(shape)
         if dtype.hasobject:
             return reshape(self._read_strings(entry, count), shape)
         if entry.size != count * dtype.itemsize:
             raise DecodeError(
-                f"the index gives it {entry.size} bytes, but {count} {_dtypes.name(entry.dtype)} "
+                f"the index gives it {entry.size} bytes, but {count} {dtypes.name(entry.dtype)} "
                 f"values need {count * dtype.itemsize}"
             )
         data, crc = self._read_bytes(entry, checksum=self.verify)
@@ -119,7 +119,7 @@ class Shards:
 
     def _impostor(self, entry: BundleEntryProto) -> str | None:
         with open(self._path(entry.shard_id), "rb") as file:
-            return _foreign.failed_download(file.read(_foreign.HEAD))
+            return foreign.failed_download(file.read(foreign.HEAD))
 
     def _join(self, table: Mapping[bytes, bytes], key: bytes, entry: BundleEntryProto) -> Array:
         shape = known_shape(entry.shape)
@@ -146,10 +146,10 @@ class Shards:
             if part.offset + part.size > sizes_of[part.shard_id]:
                 raise self._truncated(part)
         stored_count = sum(math.prod(known_shape(part.shape)) for _, part in parts)
-        least_bytes = count * (_dtypes.width(entry.dtype) or 1)
+        least_bytes = count * (dtypes.width(entry.dtype) or 1)
         if stored_count != count or least_bytes > sum(sizes_of.values()):
             raise DecodeError(f"its partitions do not add up to its {count} values")
-        whole = reshape(np.empty(count, _dtypes.numpy_dtype(entry.dtype)), shape)
+        whole = reshape(np.empty(count, dtypes.numpy_dtype(entry.dtype)), shape)
         filled = np.zeros(shape, bool)
         for region, part in parts:
             whole[*region, ...] = self._read_whole(part)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tfwire._backend import checkpoint as backend
 from tfwire._errors import DecodeError
-from tfwire._files._foreign import TABLE_MAGIC
+from tfwire._files.foreign import TABLE_MAGIC
 from tfwire._pure.crc import mask
 from tfwire.varint import decode
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 import click
 
 from tfwire import _arrow
-from tfwire._atomic import AtomicFile
+from tfwire._files.atomic import AtomicFile
 from tfwire.cli._progress import progress
 from tfwire.records._blocks import DEFAULTS, Options
 

@@ -10,9 +10,9 @@ from urllib.parse import quote
 import click
 import numpy as np
 
-from tfwire._atomic import AtomicFile
-from tfwire._files._folders import listing
-from tfwire._tensors import Array
+from tfwire._files.atomic import AtomicFile
+from tfwire._files.folders import listing
+from tfwire._tensors.arrays import Array
 
 __all__ = ["export"]
 

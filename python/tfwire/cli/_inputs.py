@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tfwire
-from tfwire import _dtypes
-from tfwire._shapes import known_shape
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import known_shape
 from tfwire.graph._model import parts
 from tfwire.graph._read import VARIABLES
 
@@ -38,7 +38,7 @@ class Weight(NamedTuple):
 
     @property
     def numeric(self) -> bool:
-        return _dtypes.width(_dtypes.NUMBERS.get(self.dtype, 0)) > 0
+        return dtypes.width(dtypes.NUMBERS.get(self.dtype, 0)) > 0
 
 
 def open_variables(stored: Stored, *, needed: bool) -> Checkpoint | None:
@@ -70,8 +70,8 @@ def declared_variables(model: Any) -> list[Weight]:
 
 
 def _weight(key: str, dtype: int, shape: tuple[int, ...]) -> Weight:
-    dtype = _dtypes.base(dtype)
-    return Weight(key, _dtypes.name(dtype), shape, math.prod(shape) * _dtypes.width(dtype))
+    dtype = dtypes.base(dtype)
+    return Weight(key, dtypes.name(dtype), shape, math.prod(shape) * dtypes.width(dtype))
 
 
 def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
@@ -85,7 +85,7 @@ def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
             except tfwire.DecodeError as error:
                 raise tfwire.DecodeError(f"constant {name!r}: {error}") from None
             weight = _weight(scope + name, tensor.dtype, shape)
-            if tensor.dtype == _dtypes.STRING:
+            if tensor.dtype == dtypes.STRING:
                 size = len(tensor.tensor_content) or sum(map(len, tensor.string_val))
                 weight = weight._replace(size=size)
             yield weight, tensor

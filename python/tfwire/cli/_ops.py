@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 import tfwire
-from tfwire import _dtypes
+from tfwire._tensors import dtypes
 from tfwire.cli._options import lenient_option
 from tfwire.cli._output import heading, json_option, line, print_json, table
 from tfwire.graph._model import did_you_mean
@@ -77,7 +77,7 @@ def _print_op(op: OpDef, as_json: bool) -> None:
 
 
 def _argument(arg: OpDef.ArgDef) -> str:
-    kind = arg.type_attr or arg.type_list_attr or _dtypes.name(arg.type)
+    kind = arg.type_attr or arg.type_list_attr or dtypes.name(arg.type)
     kind = f"Ref({kind})" if arg.is_ref else kind
     return f"{arg.name}: {arg.number_attr} * {kind}" if arg.number_attr else f"{arg.name}: {kind}"
 

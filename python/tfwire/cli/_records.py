@@ -15,9 +15,9 @@ import click
 import numpy as np
 
 import tfwire
-from tfwire._parallel import thread_count
 from tfwire.cli import _data
 from tfwire.cli import _output as out
+from tfwire.examples._parallel import thread_count
 from tfwire.examples._schema import MAX_FEATURES, columns_of, scan
 from tfwire.records._blocks import Block, DamageWarning, Options, blocks
 from tfwire.records._sources import Source, resolve

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfwire import events
-from tfwire._atomic import AtomicFile
+from tfwire._files.atomic import AtomicFile
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.records._blocks import Options

@@ -11,10 +11,10 @@ from typing import Any
 import click
 
 import tfwire
-from tfwire._files._folders import model_file
-from tfwire._files._load import RecordsError
-from tfwire._shapes import describe_shape
+from tfwire._files.folders import model_file
+from tfwire._files.load import RecordsError
 from tfwire._stored import holds_checkpoint, open_stored
+from tfwire._tensors.shapes import describe_shape
 from tfwire.cli import _output as out
 from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
@@ -115,8 +115,8 @@ def _print(summary: dict[str, Any], most: int | None) -> None:
     elif summary["kind"] == "CheckpointState":
         facts += [("Latest", summary["latest"]), ("Checkpoints", ", ".join(summary["checkpoints"]))]
     elif summary["kind"] == "Checkpoint":
-        dtypes = ", ".join(f"{number:,} {dtype}" for dtype, number in summary["dtypes"].items())
-        facts += [("Prefix", summary["prefix"]), ("Shards", summary["shards"]), ("Tensors", dtypes)]
+        types = ", ".join(f"{number:,} {dtype}" for dtype, number in summary["dtypes"].items())
+        facts += [("Prefix", summary["prefix"]), ("Shards", summary["shards"]), ("Tensors", types)]
     if found := summary.get("parameters"):
         amount = f"{found['count']:,} ({out.size(found['bytes'])})"
         where = f"{out.count(found['tensors'], 'tensor')}{_SOURCES[found['source']]}"

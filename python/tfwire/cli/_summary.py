@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import tfwire
-from tfwire import _dtypes
-from tfwire._shapes import dims
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import dims
 from tfwire.cli._inputs import constants, declared_variables, open_variables, totals, variables
 from tfwire.graph._model import parts
 from tfwire.graph._read import signature_shape
@@ -114,7 +114,7 @@ def _tensor(info: TensorInfo) -> dict[str, Any]:
             shape, dtype = dims(state[0].tensor_shape_value), state[1].tensor_dtype_value or dtype
     else:
         described = {"tensor": info.name}
-    return {"dtype": _dtypes.name(dtype), "shape": shape, **described}
+    return {"dtype": dtypes.name(dtype), "shape": shape, **described}
 
 
 def _spec_name(spec: Any) -> str:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 import tfwire
-from tfwire import _dtypes
-from tfwire._files._folders import listing
-from tfwire._shapes import describe_shape
+from tfwire._files.folders import listing
 from tfwire._stored import Stored, open_stored
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import describe_shape
 from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.cli import _inputs
 from tfwire.cli import _output as out
@@ -23,7 +23,7 @@ from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
 
 if TYPE_CHECKING:
-    from tfwire._tensors import Array
+    from tfwire._tensors.arrays import Array
 
 __all__ = ["command"]
 
@@ -50,7 +50,7 @@ class _Source(NamedTuple):
     "--max-expanded-bytes",
     type=click.IntRange(0),
     metavar="N",
-    default=_dtypes.MAX_EXPANDED,
+    default=dtypes.MAX_EXPANDED,
     show_default=True,
     help="How much an export may grow from constants that repeat a value.",
 )

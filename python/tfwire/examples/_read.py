@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 from tfwire import _arrow
 from tfwire._errors import Error
-from tfwire._parallel import ordered_map, thread_count
 from tfwire.examples._columns import Decoder
+from tfwire.examples._parallel import ordered_map, thread_count
 from tfwire.examples._schema import MAX_FEATURES, Schema, columns_of, listing, scan
 from tfwire.examples._specs import BYTES, Features, specs_of
 from tfwire.examples._tasks import Task, tasks

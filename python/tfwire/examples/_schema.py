@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from tfwire._backend import examples, messages
 from tfwire._errors import Error
-from tfwire._parallel import ordered_map, thread_count
+from tfwire.examples._parallel import ordered_map, thread_count
 from tfwire.examples._specs import (
     DTYPES,
     KIND_NAMES,

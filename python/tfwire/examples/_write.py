@@ -9,8 +9,8 @@ import numpy as np
 
 from tfwire._backend import examples
 from tfwire._errors import EncodeError
-from tfwire._parallel import ordered_map, thread_count
 from tfwire.examples._flatten import Flat, flatten
+from tfwire.examples._parallel import ordered_map, thread_count
 from tfwire.examples._specs import KIND_NAMES, NO_KIND
 from tfwire.records._stream import OVERHEAD
 from tfwire.records._writer import Compression, Output, Target

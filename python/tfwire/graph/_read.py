@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwire import _dtypes
 from tfwire._errors import Error
-from tfwire._shapes import dims
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import dims
 from tfwire.graph._model import node_of, parts
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def describe_input(node: NodeDef, graph: GraphDef) -> Input:
     if shape == () and legacy and node.op == "Placeholder":
         shape = None
     dtype = attrs["dtype"].type if "dtype" in attrs else 0
-    return Input(node.name, _dtypes.name(dtype), shape, node.op == "PlaceholderWithDefault")
+    return Input(node.name, dtypes.name(dtype), shape, node.op == "PlaceholderWithDefault")
 
 
 def _only_graph(model: Model) -> GraphDef:

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import tfwire
-from tfwire import _dtypes
-from tfwire._shapes import describe_shape, dims
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import describe_shape, dims
 
 if TYPE_CHECKING:
     from tfwire import AttrValue, OpDef, TensorProto
@@ -35,7 +35,7 @@ MEMBERS = {
     "func": "func",
 }
 _TYPES = {member: name for name, member in MEMBERS.items()}
-_DTYPES = frozenset(_dtypes.NUMBERS.values())
+_DTYPES = frozenset(dtypes.NUMBERS.values())
 
 
 def element_type(attr_type: str) -> str:
@@ -75,7 +75,7 @@ class AttrRule:
             return self._wrong_type(value)
         for item in items:
             if self.member == "type" and item not in _DTYPES:
-                return f"is {_dtypes.name(item)}, which no attr can hold"
+                return f"is {dtypes.name(item)}, which no attr can hold"
             if self.allowed is not None and item not in self.allowed:
                 choices = ", ".join(_describe_item(self.member, one) for one in self.allowed)
                 return f"is {_describe_item(self.member, item)} but must be one of {choices}"
@@ -133,7 +133,7 @@ def describe(value: AttrValue) -> str:
 
 def describe_tensor(tensor: TensorProto) -> str:
     """`float32 [2, 3]`."""
-    return f"{_dtypes.name(tensor.dtype)} {describe_shape(dims(tensor.tensor_shape))}"
+    return f"{dtypes.name(tensor.dtype)} {describe_shape(dims(tensor.tensor_shape))}"
 
 
 def _describe_item(member: str, item: Any) -> str:
@@ -146,7 +146,7 @@ def _describe_item(member: str, item: Any) -> str:
             exact = (t for t in texts if struct.pack("f", float(t)) == struct.pack("f", item))
             return repr(float(next(exact, f"{item:.9g}")))
         case "type":
-            return _dtypes.name(item)
+            return dtypes.name(item)
         case "shape":
             return describe_shape(dims(item))
         case "tensor":

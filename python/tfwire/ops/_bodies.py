@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import tfwire
-from tfwire import _dtypes
 from tfwire._errors import DecodeError
-from tfwire._shapes import known_shape
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import known_shape
 from tfwire.graph._model import (
     NAME_RULE,
     NODE_NAME,
@@ -204,10 +204,10 @@ class Body:
             expected = ((arg.name, arg.dtype(n)) for arg in wanted for n in range(arg.length))
             for (reference, source), (name, dtype) in zip(given, expected, strict=True):
                 found = source.dtypes[0] if source is not None and source.length == 1 else 0
-                if found and dtype and found != dtype and _dtypes.base(found) != dtype:
+                if found and dtype and found != dtype and dtypes.base(found) != dtype:
                     message = (
-                        f"input {name!r} of {node.op} must be {_dtypes.name(dtype)}, "
-                        f"but {reference!r} is {_dtypes.name(found)}"
+                        f"input {name!r} of {node.op} must be {dtypes.name(dtype)}, "
+                        f"but {reference!r} is {dtypes.name(found)}"
                     )
                     self._report("input-type", message, node)
 
@@ -252,9 +252,9 @@ def _constant_fault(values: Mapping[str, AttrValue]) -> str | None:
     # A copy, because a message keeps the bytes that are read from it.
     tensor, dtype = copy.copy(values["value"].tensor), values["dtype"].type
     if tensor.dtype != dtype:
-        return f"is {describe_tensor(tensor)} but must be {_dtypes.name(dtype)}, as attr 'dtype' is"
+        return f"is {describe_tensor(tensor)} but must be {dtypes.name(dtype)}, as attr 'dtype' is"
     try:
-        needed = math.prod(known_shape(tensor.tensor_shape)) * _dtypes.width(dtype)
+        needed = math.prod(known_shape(tensor.tensor_shape)) * dtypes.width(dtype)
     except DecodeError as error:
         return f"is no tensor: {error}"
     if needed and (size := len(tensor.tensor_content)) not in (0, needed):

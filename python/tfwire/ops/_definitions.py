@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwire import _dtypes
+from tfwire._tensors import dtypes
 from tfwire.ops._attrs import MEMBERS, AttrRule, describe, element_type, same
 from tfwire.ops._registry import require
 
@@ -20,7 +20,7 @@ __all__ = ["incompatibilities", "validate_op"]
 _OP_NAME = re.compile(r"_.*|[A-Z]\w*(>[A-Z]\w*)*", re.ASCII | re.DOTALL)
 
 # The words that TensorFlow reads as dtypes where an attr's name could stand.
-_TYPE_WORDS = {*_dtypes.NUMBERS, "float", "double", "half"}
+_TYPE_WORDS = {*dtypes.NUMBERS, "float", "double", "half"}
 
 
 def validate_op(op: OpDef) -> list[str]:
@@ -92,7 +92,7 @@ def _attr_problems(attr: OpDef.AttrDef) -> Iterator[str]:
 def _arg_problems(arg: OpDef.ArgDef, attrs: dict[str, OpDef.AttrDef]) -> Iterator[str]:
     if sum(map(bool, (arg.type, arg.type_attr, arg.type_list_attr))) != 1:
         yield "must set exactly one of type, type_attr and type_list_attr"
-    if _dtypes.base(arg.type) != arg.type:
+    if dtypes.base(arg.type) != arg.type:
         yield "has a reference type; set is_ref instead"
     if arg.number_attr and arg.type_list_attr:
         yield "cannot have both number_attr and type_list_attr"
@@ -134,12 +134,12 @@ def _flatten(args: Iterable[OpDef.ArgDef], added: dict[str, AttrRule]) -> Iterat
     """The arguments that an old node has: attrs that it does not know take their defaults."""
     defaults = {name: rule.default for name, rule in added.items() if rule.default is not None}
     for arg in args:
-        single = arg.type_attr or _dtypes.name(arg.type)
+        single = arg.type_attr or dtypes.name(arg.type)
         if arg.type_attr in defaults:
-            single = _dtypes.name(defaults[arg.type_attr].type)
+            single = dtypes.name(defaults[arg.type_attr].type)
         types: Iterable[str]
         if arg.type_list_attr in defaults:
-            types = map(_dtypes.name, defaults[arg.type_list_attr].list.type)
+            types = map(dtypes.name, defaults[arg.type_list_attr].list.type)
         elif arg.type_list_attr:
             types = [arg.type_list_attr]
         elif arg.number_attr in defaults:

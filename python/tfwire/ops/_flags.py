@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tfwire import _dtypes
-from tfwire._shapes import describe_shape, dims
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import describe_shape, dims
 from tfwire.graph._model import ancestors, node_of
 from tfwire.graph._read import PLACEHOLDERS, describe_input
 from tfwire.ops._bodies import Body, Unresolved
@@ -101,12 +101,12 @@ def _check_input(array: InputArray, graph: GraphDef, body: Body) -> Iterator[Fin
         return
     node = body.nodes[node_of(array.name)]
     label = f"input array {array.name!r}"
-    if array.data_type and tensor is not None and (dtype := _dtypes.base(tensor.dtypes[0])):
+    if array.data_type and tensor is not None and (dtype := dtypes.base(tensor.dtypes[0])):
         enum = array.DESCRIPTOR.fields_by_name["data_type"].enum_type
         assert enum is not None
         stated = enum.values_by_number[array.data_type].name
-        if _dtypes.name(dtype) not in _fitting_dtypes(stated, array):
-            message = f"{label} is {stated} in the flags but {_dtypes.name(dtype)} in the graph"
+        if dtypes.name(dtype) not in _fitting_dtypes(stated, array):
+            message = f"{label} is {stated} in the flags but {dtypes.name(dtype)} in the graph"
             yield Finding("flags-type", message, node.name, op=node.op)
     actual = None
     if node.op in PLACEHOLDERS:

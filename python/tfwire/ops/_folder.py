@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import tfwire
-from tfwire import _dtypes
-from tfwire._files._folders import listing
+from tfwire._files.folders import listing
+from tfwire._tensors import dtypes
 from tfwire.graph._model import ancestors, callees, node_of, parts
 from tfwire.graph._read import VARIABLES
 from tfwire.graph._references import holders
@@ -78,7 +78,7 @@ def _restored(meta: MetaGraphDef) -> Iterator[tuple[str, str]]:
             if source is not None and source.op == "Const" and "value" in source.attr:
                 keys = source.attr["value"].tensor.string_val
                 for key, dtype in zip(keys, node.attr["dtypes"].list.type, strict=False):
-                    yield key.decode(errors="surrogateescape"), _dtypes.name(dtype)
+                    yield key.decode(errors="surrogateescape"), dtypes.name(dtype)
 
 
 def warn_of_missing_files(model: Model, folder: str, *, has_checkpoint: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from tfwire._dtypes import REFERENCE
+from tfwire._tensors.dtypes import REFERENCE
 from tfwire.ops._attrs import AttrRule
 from tfwire.ops._registry import by_name, require
 

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from tfwire._backend import records
 from tfwire._errors import DecodeError
+from tfwire._files import foreign
 from tfwire.records._sources import Source
 from tfwire.records._stream import HEADER, OVERHEAD, Stream, is_header
 
@@ -236,10 +237,8 @@ class _Cutter:
         return self._find_header()
 
     def _not_records(self) -> str:
-        from tfwire._files import _foreign
-
-        found = _foreign.identify(self.data[: _foreign.HEAD])
-        if found and found != _foreign.RECORDS:
+        found = foreign.identify(self.data[: foreign.HEAD])
+        if found and found != foreign.RECORDS:
             return f"the file is {found}"
         return (
             f"not a TFRecord file, or damaged from the start: the length checksum of "

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Literal, Protocol, Self, TypeAlias
 
-from tfwire._atomic import AtomicFile
 from tfwire._backend import records
+from tfwire._files.atomic import AtomicFile
 from tfwire.records._stream import OVERHEAD
 
 __all__ = ["Compression", "Output", "Target", "Writer"]

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tfwire import _dtypes
 from tfwire._errors import Error
-from tfwire._shapes import describe_shape
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import describe_shape
 from tfwire.graph._model import parts
 from tfwire.graph._read import signature_shape
 from tfwire.graph._references import holders, references
@@ -98,7 +98,7 @@ def _compare_models(a: Model, b: Model) -> Iterator[Difference]:
 
 def _moves(a: MetaGraphDef, b: MetaGraphDef) -> Iterator[str]:
     """How the nodes differ that the saver, the assets and the collections name."""
-    from tfwire._files._folders import listing
+    from tfwire._files.folders import listing
 
     for label, old, new in align(_named_nodes(a), _named_nodes(b)):
         old, new = old or set(), new or set()
@@ -145,7 +145,7 @@ def _describe(info: TensorInfo | None) -> str:
     if info is None:
         return "absent"
     shape = describe_shape(signature_shape(info))
-    return f"{_dtypes.name(info.dtype)} {shape} at {', '.join(references(info))}"
+    return f"{dtypes.name(info.dtype)} {shape} at {', '.join(references(info))}"
 
 
 def _compare_assets(a: Path, b: Path) -> Iterator[Difference]:

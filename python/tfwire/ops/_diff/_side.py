@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from tfwire import _dtypes
+from tfwire._tensors import dtypes
 from tfwire.graph._model import callees
 from tfwire.ops._defaults import Defaults
 from tfwire.ops._registry import producer_ops
@@ -95,8 +95,8 @@ class Scope:
             return {}
         signature, results = self.function.signature, self.function.ret
         return {
-            "argument types": [a.type_attr or _dtypes.name(a.type) for a in signature.input_arg],
-            "result types": [a.type_attr or _dtypes.name(a.type) for a in signature.output_arg],
+            "argument types": [a.type_attr or dtypes.name(a.type) for a in signature.input_arg],
+            "result types": [a.type_attr or dtypes.name(a.type) for a in signature.output_arg],
             "results": [self._spell(results.get(a.name) or "") for a in signature.output_arg],
             "control outputs": sorted(map(self._spell, self.function.control_ret.values())),
         }

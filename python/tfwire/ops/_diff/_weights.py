@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import tfwire
-from tfwire._shapes import describe_shape
+from tfwire._tensors.shapes import describe_shape
 from tfwire.ops._attrs import describe_tensor
 from tfwire.ops._diff._matching import align, one_sided
 from tfwire.ops._results import Difference

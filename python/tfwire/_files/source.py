@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from tfwire._errors import DecodeError
-from tfwire._files._foreign import HEAD
+from tfwire._files.foreign import HEAD
 
 __all__ = ["MAX_DECOMPRESSED", "Readable", "read_all"]
 

@@ -7,7 +7,8 @@ import os
 from typing import Literal, Protocol, TypeAlias
 
 from tfwire._errors import EncodeError, Error
-from tfwire._files._folders import MODEL_FILES, STATE_FILE, model_file
+from tfwire._files.atomic import AtomicFile
+from tfwire._files.folders import MODEL_FILES, STATE_FILE, model_file
 from tfwire.protobuf.message import Message
 
 __all__ = ["Format", "save"]
@@ -68,8 +69,6 @@ def save(
 
         data = gzip.compress(data, compresslevel=6, mtime=0)
 
-    from tfwire._atomic import AtomicFile
-
     with AtomicFile(path) as file:
         file.write(data)
 
@@ -100,7 +99,7 @@ def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:
     if format == "binary":
         return Message.SerializeToString(message, deterministic=True)
 
-    from tfwire._files._unknown import first_unknown_field
+    from tfwire._files.unknown import first_unknown_field
 
     # The search also imports the built-in type of each Any, which the printers then spell out.
     if (place := first_unknown_field(message)) and not drop_unknown:

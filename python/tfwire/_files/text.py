@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._errors import DecodeError, Error
-from tfwire._files import _foreign, _kinds
-from tfwire._files._builtin import find_message
+from tfwire._files import foreign, kinds
+from tfwire._files.builtin import find_message
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 
@@ -45,7 +45,7 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise DecodeError(f"line {line} is not UTF-8; save the file as UTF-8") from None
-    head = text[: _foreign.HEAD].encode()
+    head = text[: foreign.HEAD].encode()
     if _BLANK.fullmatch(text):
         raise DecodeError("the file is empty but for spaces and comments")
     if wrapping := _WRAPPING.match(head):
@@ -54,7 +54,7 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
         raise DecodeError(f"the file starts with {mark}, {what}; remove it")
     is_json = _JSON_START.match(head) is not None
     opening = f"text that starts {text[:1024].strip()[:30]!r}"
-    descriptor = wanted or _kinds.self_evident(_type_of(head), opening)
+    descriptor = wanted or kinds.self_evident(_type_of(head), opening)
     message: Message = GetMessageClass(descriptor)()
     pool = descriptor.file.pool
     for name in set(_TYPE_URL.findall(text)):
@@ -79,7 +79,7 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
             raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
     except Error as error:
         if wanted and (found := _type_of(head, wanted)):
-            _kinds.refuse_other_type(found, wanted)
+            kinds.refuse_other_type(found, wanted)
         explanation = str(error)
         for theirs, ours in _OPTION_NAMES.items():
             explanation = explanation.replace(theirs, ours)
@@ -94,7 +94,7 @@ def _type_of(head: bytes, favourite: Descriptor | None = None) -> Descriptor | N
     """
     names = set(_top_level_names(head))
     best, most = None, 0
-    for descriptor in itertools.chain([favourite] if favourite else [], _kinds.known_types()):
+    for descriptor in itertools.chain([favourite] if favourite else [], kinds.known_types()):
         shared = sum(field.name in names or field.json_name in names for field in descriptor.fields)
         if shared > most and 2 * shared >= len(names):
             best, most = descriptor, shared

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfwire._backend import messages
 from tfwire._errors import DecodeError
-from tfwire._files._builtin import find_message
+from tfwire._files.builtin import find_message
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 

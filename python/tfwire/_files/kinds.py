@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._errors import DecodeError
-from tfwire._files._fit import LENGTH, VARINT, Fit, outline
+from tfwire._files.fit import LENGTH, VARINT, Fit, outline
 
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor

@@ -8,10 +8,10 @@ import os
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tfwire._errors import DecodeError, Error
-from tfwire._files import _foreign, _kinds
-from tfwire._files._fit import CONTROL, Fit
-from tfwire._files._folders import MODEL_FILES, main_file
-from tfwire._files._source import MAX_DECOMPRESSED, Readable, read_all
+from tfwire._files import foreign, kinds
+from tfwire._files.fit import CONTROL, Fit
+from tfwire._files.folders import MODEL_FILES, main_file
+from tfwire._files.source import MAX_DECOMPRESSED, Readable, read_all
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 
@@ -86,7 +86,7 @@ def load(
         try:
             check_head = functools.partial(_refuse_foreign, wanted=wanted)
             data = read_all(file, check_head, max_decompressed_bytes)
-            if part := _foreign.identify_table(name, data):
+            if part := foreign.identify_table(name, data):
                 raise DecodeError(f"the file is {part}")
             message = _parse(data, wanted, allow_unknown_field, max_depth)
         except Error as error:
@@ -95,15 +95,15 @@ def load(
     found = type(message).DESCRIPTOR
     if model_folder and not cls and found.name != "SavedModel":
         raise DecodeError(
-            f"{name}: the file is {_kinds.describe(found)}, not a SavedModel, so the "
+            f"{name}: the file is {kinds.describe(found)}, not a SavedModel, so the "
             "folder cannot be served; to open it as what it is, name the file and not the folder"
         )
     return message
 
 
 def _refuse_foreign(head: bytes, wanted: Descriptor | None) -> None:
-    found = _foreign.identify(head)
-    if found == _foreign.RECORDS:
+    found = foreign.identify(head)
+    if found == foreign.RECORDS:
         raise RecordsError(f"the file is {found}")
     # A message of the wanted type may start like something else, as when it holds a web page.
     if found and not (wanted and _holds_exactly(head, wanted)):
@@ -111,7 +111,7 @@ def _refuse_foreign(head: bytes, wanted: Descriptor | None) -> None:
 
 
 def _holds_exactly(head: bytes, wanted: Descriptor) -> bool:
-    if len(head) < _foreign.HEAD:
+    if len(head) < foreign.HEAD:
         try:
             Message.MergeFromString(GetMessageClass(wanted)(), head)
         except DecodeError:
@@ -125,7 +125,7 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
     if CONTROL.search(data, 0, 1024):
         return _parse_binary(data, wanted, max_depth)
 
-    from tfwire._files._text import parse_text
+    from tfwire._files.text import parse_text
 
     try:
         return parse_text(data, wanted, lenient, max_depth)
@@ -142,37 +142,37 @@ def _parse(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth: int
 
 def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Message:
     if wanted is None:
-        wanted = _kinds.self_evident(_identify(data), "binary")
+        wanted = kinds.self_evident(_identify(data), "binary")
         fit = Fit(data, wanted)
     elif (fit := Fit(data, wanted)).doubtful and (found := _identify(data)):
         rival = Fit(data, found)
         # Odd strings alone are outweighed only by a type that explains many fields.
         convincing = fit.faults or fit.unknown or rival.known > _CONVINCING
         if convincing and not rival.faults and rival.score > fit.score:
-            _kinds.refuse_other_type(found, wanted)
+            kinds.refuse_other_type(found, wanted)
     message: Message = GetMessageClass(wanted)()
     Message.MergeFromString(message, data, max_depth=max_depth)
     if fit.faults or not (fit.known or Message.ListFields(message)):
         fault = fit.faults[0] if fit.faults else "it has none of that type's fields"
-        raise DecodeError(f"the file is not {_kinds.describe(wanted)}: {fault}")
+        raise DecodeError(f"the file is not {kinds.describe(wanted)}: {fault}")
     return message
 
 
 def _identify(data: bytes) -> Descriptor | None:
-    found, fit = _kinds.of_binary(data) or (None, None)
+    found, fit = kinds.of_binary(data) or (None, None)
     if fit is None or fit.faults:
-        if _kinds.is_onnx(data):
+        if kinds.is_onnx(data):
             raise DecodeError("the file is an ONNX model, not one of TensorFlow's")
         _refuse_converted_line_ends(data)
     return found
 
 
 def _refuse_converted_line_ends(data: bytes) -> None:
-    head = data[: _foreign.HEAD]
+    head = data[: foreign.HEAD]
     if head.count(b"\n") == head.count(b"\r\n") > 0:
-        found = _kinds.of_binary(head.replace(b"\r\n", b"\n"))
+        found = kinds.of_binary(head.replace(b"\r\n", b"\n"))
         if found and not found[1].faults:
             raise DecodeError(
-                f"the file is {_kinds.describe(found[0])} in binary whose line feeds were changed "
+                f"the file is {kinds.describe(found[0])} in binary whose line feeds were changed "
                 "to CRLF, as Git's autocrlf does; copy it again as a binary file"
             )

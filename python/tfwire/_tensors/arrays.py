@@ -7,10 +7,11 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
-from tfwire import _dtypes, varint
+from tfwire import varint
 from tfwire._backend import messages
 from tfwire._errors import DecodeError, EncodeError
-from tfwire._shapes import known_shape
+from tfwire._tensors import dtypes
+from tfwire._tensors.shapes import known_shape
 from tfwire.tensorflow.core.framework.tensor_pb2 import TensorProto
 
 __all__ = ["Array", "reshape", "split_strings", "string_lengths", "to_numpy", "to_tensor"]
@@ -21,7 +22,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 _ALWAYS_LISTED = {"bool", "uint16", "complex64", "complex128", "int4", "uint4", "int2", "uint2"}
 
 
-def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = _dtypes.MAX_EXPANDED) -> Array:
+def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = dtypes.MAX_EXPANDED) -> Array:
     """The tensor's values, as `tf.make_ndarray` gives them.
 
     An array over `tensor_content` is read-only and shares its memory. Strings are `bytes` in an
@@ -32,10 +33,10 @@ def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = _dtypes.MAX_EXPAN
         raise TypeError(
             f"expected a TensorProto, such as attr['value'].tensor, not {type(tensor).__name__}"
         )
-    dtype = _dtypes.numpy_dtype(tensor.dtype)
+    dtype = dtypes.numpy_dtype(tensor.dtype)
     shape = known_shape(tensor.tensor_shape)
     count = math.prod(shape)
-    wanted = f"{count} {_dtypes.name(tensor.dtype)} values of shape {list(shape)}"
+    wanted = f"{count} {dtypes.name(tensor.dtype)} values of shape {list(shape)}"
 
     if content := _content(tensor):
         if dtype.hasobject:
@@ -48,7 +49,7 @@ def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = _dtypes.MAX_EXPAN
             )
         return reshape(np.frombuffer(content, dtype), shape)
 
-    field = _dtypes.typed_field(tensor.dtype)
+    field = dtypes.typed_field(tensor.dtype)
     values = _listed_values(tensor, field, dtype)
     if len(values) > count:
         raise DecodeError(f"{field} has {len(values)} values, more than the {wanted}", path=field)
@@ -141,19 +142,19 @@ def to_tensor(array: object, dtype: object = None) -> TensorProto:
     tensor.tensor_shape.SetInParent()
     for size in values.shape:
         tensor.tensor_shape.dim.add(size=size)
-    if number == _dtypes.STRING:
+    if number == dtypes.STRING:
         tensor.string_val.extend([_string(item) for item in values.ravel().tolist()])
         return tensor
 
-    target = _dtypes.numpy_dtype(number)
+    target = dtypes.numpy_dtype(number)
     if values.size * target.itemsize >= 1 << 31:
         raise EncodeError(
             f"the array takes {values.size * target.itemsize} bytes and a TensorProto holds less "
             "than 2 GiB; split the array"
         )
     values = values.astype(target[0] if target.names else target, copy=False)
-    field = _dtypes.typed_field(number)
-    if values.size > 1 and _dtypes.name(number) not in _ALWAYS_LISTED:
+    field = dtypes.typed_field(number)
+    if values.size > 1 and dtypes.name(number) not in _ALWAYS_LISTED:
         tensor.tensor_content = values.tobytes()
     elif field == "float8_val":
         tensor.float8_val = values.tobytes()
@@ -167,8 +168,8 @@ def _dtype_number(dtype: Any) -> int:
     if given is float or (isinstance(given, str) and given == "float"):
         name = "float32"  # as in TensorFlow; NumPy means float64
     elif isinstance(given, int):
-        name = _dtypes.name(_dtypes.base(given))
-    elif isinstance(given, str) and given in _dtypes.NUMBERS:
+        name = dtypes.name(dtypes.base(given))
+    elif isinstance(given, str) and given in dtypes.NUMBERS:
         name = given
     else:
         try:
@@ -179,11 +180,11 @@ def _dtype_number(dtype: Any) -> int:
                 "or a DataType number"
             ) from None
         if found.kind in "OSTU":
-            return _dtypes.STRING
+            return dtypes.STRING
         name = found.names[0] if found.names and len(found.names) == 1 else found.name
-    if name not in _dtypes.NUMBERS:
+    if name not in dtypes.NUMBERS:
         raise TypeError(f"TensorFlow has no type for {dtype!r}")
-    return _dtypes.NUMBERS[name]
+    return dtypes.NUMBERS[name]
 
 
 def _from_python(value: object, number: int | None) -> Array:
@@ -191,7 +192,7 @@ def _from_python(value: object, number: int | None) -> Array:
     for _ in range(64):  # NumPy's highest rank; a list may hold itself
         if isinstance(first, list | tuple) and first:
             first = first[0]
-    if number == _dtypes.STRING or (number is None and isinstance(first, str | bytes)):
+    if number == dtypes.STRING or (number is None and isinstance(first, str | bytes)):
         # NumPy's own string types would drop trailing zero bytes.
         return np.array(value, object)
     values = np.array(value)
@@ -203,7 +204,7 @@ def _from_python(value: object, number: int | None) -> Array:
         if values.dtype == np.int64 and (values == values.astype(np.int32)).all():
             return values.astype(np.int32)
         return values
-    name = _dtypes.name(number)
+    name = dtypes.name(number)
     # Large and small ints together come out of NumPy as floats.
     whole = values.dtype.kind in "biu" or all(
         isinstance(item, int | np.integer) for item in np.array(value, object).flat
@@ -215,7 +216,7 @@ def _from_python(value: object, number: int | None) -> Array:
         fits = values.dtype.kind in kinds or not values.size
     if not fits:
         raise TypeError(f"values of type {values.dtype.name} cannot be stored as {name}")
-    target = _dtypes.numpy_dtype(number)
+    target = dtypes.numpy_dtype(number)
     converted = np.array(value, target[0] if target.names else target)
     # NumPy checks the range of its own integers, and lets the 2- and 4-bit ones wrap.
     if "int" in name and converted.itemsize == 1 and (converted.astype(int) != values).any():
