@@ -134,6 +134,11 @@ impl Map {
         self.content().entries.len()
     }
 
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn is_stub(&self) -> bool {
         self.content().version == 0
     }
