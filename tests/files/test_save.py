@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import shutil
 
 import pytest
@@ -102,3 +103,17 @@ def test_wrong_arguments_say_what_to_pass(tmp_path):
         tfwire.save(tmp_path / "g.pb", frozen_graph())
     with pytest.raises(TypeError, match="opened with 'wb'"):
         tfwire.save(frozen_graph(), io.StringIO(), format="text")
+
+
+def write_record(message, file):
+    with tfwire.records.Writer(file) as writer:
+        writer.write(message)
+
+
+@pytest.mark.parametrize("write", [tfwire.save, write_record])
+def test_a_pipe_that_will_not_wait_is_an_error_and_not_a_short_file(write):
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    large = tfwire.TensorProto(tensor_content=bytes(1 << 22))
+    with open(reading, "rb"), open(writing, "wb", 0) as file, pytest.raises(BlockingIOError):
+        write(large, file)

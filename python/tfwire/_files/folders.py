@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from tfwire._errors import Error
+from tfwire._wording import listing
 
-__all__ = ["MODEL_FILES", "STATE_FILE", "listing", "main_file", "model_file"]
+__all__ = ["MODEL_FILES", "STATE_FILE", "main_file", "model_file"]
 
 MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")  # by precedence
 STATE_FILE = "checkpoint"
@@ -30,8 +31,3 @@ def main_file(folder: str) -> str:
     else:
         advice = f"name one of its files: {listing(names)}" if names else "it is empty"
     raise Error(f"{folder}: the folder has no saved_model.pb or saved_model.pbtxt; {advice}")
-
-
-def listing(names: list[str]) -> str:
-    """The first few names, for an error message."""
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

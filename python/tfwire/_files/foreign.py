@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 import zlib
 
-__all__ = ["HEAD", "RECORDS", "TABLE_MAGIC", "failed_download", "identify", "identify_table"]
+from tfwire._backend import records
+
+__all__ = [
+    "HEAD",
+    "RECORDS",
+    "TABLE_MAGIC",
+    "failed_download",
+    "identify",
+    "identify_table",
+    "starts_record",
+]
 
 HEAD = 1 << 16  # how much of a file's start `identify` wants
 TABLE_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
@@ -63,7 +73,7 @@ def identify(head: bytes) -> str | None:
         return f"a tar archive; {_UNPACK}"
     if head[4:10] == b'\0\0\0\0{"':
         return "in the safetensors format"
-    if _starts_record(head) or _starts_record(_inflate_start(head)):
+    if starts_record(head) or starts_record(_inflate_start(head)):
         return RECORDS
     if head and not head.strip(b"\0"):
         return "filled with zero bytes at its start; copy or download it again"
@@ -85,12 +95,9 @@ def identify_table(name: str, data: bytes) -> str | None:
     )
 
 
-def _starts_record(head: bytes) -> bool:
-    if len(head) < 12 or head[6:8] != b"\0\0":
-        return False
-    from tfwire._pure.crc import masked_crc32c
-
-    return masked_crc32c(head[:8]) == int.from_bytes(head[8:12], "little")
+def starts_record(data: bytes) -> bool:
+    """Whether `data` starts as a TFRecord does, with a length and its checksum."""
+    return len(data) >= 12 and records.split(data[:12], 0, False, 0)[2] != "length"
 
 
 def _inflate_start(head: bytes) -> bytes:

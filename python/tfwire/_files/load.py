@@ -11,7 +11,8 @@ from tfwire._errors import DecodeError, Error
 from tfwire._files import foreign, kinds
 from tfwire._files.fit import CONTROL, Fit
 from tfwire._files.folders import MODEL_FILES, main_file
-from tfwire._files.source import MAX_DECOMPRESSED, Readable, read_all
+from tfwire._files.source import MAX_DECOMPRESSED, read_all
+from tfwire._files.streams import Readable
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 

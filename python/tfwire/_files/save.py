@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import os
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, TypeAlias
 
 from tfwire._errors import EncodeError, Error
 from tfwire._files.atomic import AtomicFile
 from tfwire._files.folders import MODEL_FILES, STATE_FILE, model_file
+from tfwire._files.streams import Writable, write_all
 from tfwire.protobuf.message import Message
 
 __all__ = ["Format", "save"]
@@ -16,12 +17,6 @@ __all__ = ["Format", "save"]
 Format: TypeAlias = Literal["binary", "text", "json"]
 
 _TEXT_SUFFIXES = (".pbtxt", ".txtpb", ".textproto", ".prototxt", ".txt", ".config", ".conf")
-
-
-class Writable(Protocol):
-    """A file opened for writing bytes."""
-
-    def write(self, data: bytes, /) -> object: ...
 
 
 def save(
@@ -53,7 +48,7 @@ def save(
                 f"expected a path or a file opened with 'wb', not {type(target).__name__}"
             )
         format = format or _format_of(str(getattr(target, "name", "")))
-        _write_all(target, _encode(message, format, drop_unknown))
+        write_all(target, _encode(message, format, drop_unknown))
         return
 
     path = os.fspath(target)
@@ -87,12 +82,6 @@ def _file_in_folder(folder: str, format: Format | None) -> str:
     if format == "text" and model_file(folder) == binary:
         raise Error(f"{binary} would hide a saved_model.pbtxt beside it; remove it first")
     return text if format == "text" or (not format and model_file(folder) == text) else binary
-
-
-def _write_all(file: Writable, data: bytes) -> None:
-    # An unbuffered file may take only a part.
-    while isinstance(taken := file.write(data), int) and 0 < taken < len(data):
-        data = data[taken:]
 
 
 def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:

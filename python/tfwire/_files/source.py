@@ -6,22 +6,15 @@ import io
 import os
 import zlib
 from collections.abc import Callable
-from typing import Protocol
 
 from tfwire._errors import DecodeError
 from tfwire._files.foreign import HEAD
+from tfwire._files.streams import CHUNK, Readable, read_up_to
 
-__all__ = ["MAX_DECOMPRESSED", "Readable", "read_all"]
+__all__ = ["MAX_DECOMPRESSED", "read_all"]
 
 MAX_DECOMPRESSED = 1 << 30
 _MAX_SIZE = (1 << 32) - 1  # what the parser takes
-_CHUNK = 1 << 20
-
-
-class Readable(Protocol):
-    """A file opened for reading bytes."""
-
-    def read(self, size: int, /) -> bytes: ...
 
 
 class _Rewound:
@@ -31,7 +24,7 @@ class _Rewound:
         self._head = io.BytesIO(head)
         self._rest = rest
 
-    def read(self, size: int = _CHUNK, /) -> bytes:
+    def read(self, size: int = CHUNK, /) -> bytes:
         return self._head.read(size) or self._rest.read(size)
 
 
@@ -39,7 +32,7 @@ def read_all(
     file: Readable, check_head: Callable[[bytes], None], max_decompressed_bytes: int
 ) -> bytes:
     """The rest of the file, decompressed if it is gzip. `check_head` sees its start first."""
-    head = _read_up_to(file, HEAD)
+    head = read_up_to(file, HEAD)
     if not head.startswith(b"\x1f\x8b"):
         check_head(head)
         return _read_plain(file, head)
@@ -48,9 +41,9 @@ def read_all(
 
     try:
         with gzip.GzipFile(fileobj=_Rewound(head, file), mode="rb") as plain:  # type: ignore[call-overload]
-            head = _read_up_to(plain, HEAD)
+            head = read_up_to(plain, HEAD)
             check_head(head)
-            data = _read_up_to(_Rewound(head, plain), max_decompressed_bytes + 1)
+            data = read_up_to(_Rewound(head, plain), max_decompressed_bytes + 1)
     except EOFError:
         raise DecodeError("the gzip stream ends early; the file is truncated") from None
     except (gzip.BadGzipFile, zlib.error) as error:
@@ -68,15 +61,6 @@ def _read_plain(file: Readable, head: bytes) -> bytes:
         # One read of the known size, so that the bytes are never copied.
         if size - file.seek(-len(head), os.SEEK_CUR) <= _MAX_SIZE:
             return file.readall()
-    elif len(data := _read_up_to(_Rewound(head, file), _MAX_SIZE + 1)) <= _MAX_SIZE:
+    elif len(data := read_up_to(_Rewound(head, file), _MAX_SIZE + 1)) <= _MAX_SIZE:
         return data
     raise DecodeError("the file has 4 GiB or more, which is above the limit for one message")
-
-
-def _read_up_to(file: Readable, limit: int) -> bytes:
-    gathered = io.BytesIO()
-    while (room := limit - gathered.tell()) > 0 and (chunk := file.read(min(room, _CHUNK))):
-        if isinstance(chunk, str):
-            raise TypeError("the file is open in text mode; open it with 'rb'")
-        gathered.write(chunk)
-    return gathered.getvalue()

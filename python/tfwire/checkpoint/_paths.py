@@ -7,7 +7,8 @@ import os
 import re
 
 from tfwire._errors import DecodeError, Error
-from tfwire._files.folders import MODEL_FILES, STATE_FILE, listing
+from tfwire._files.folders import MODEL_FILES, STATE_FILE, model_file
+from tfwire._wording import listing
 
 __all__ = ["companion", "find_prefix", "own_prefix"]
 
@@ -20,7 +21,7 @@ def find_prefix(path: str) -> str:
         return prefix
     name = os.path.basename(path)
     if os.path.isdir(path):
-        if any(os.path.exists(os.path.join(path, file)) for file in MODEL_FILES):
+        if model_file(path):
             raise Error(f"{path}: the SavedModel has no variables/variables.index")
         return _in_folder(path)
     if not os.path.exists(path):

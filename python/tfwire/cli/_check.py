@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import click
 
 import tfwire
+from tfwire._wording import count
 from tfwire.cli._options import lenient_option
-from tfwire.cli._output import count, json_option, line, print_json
+from tfwire.cli._output import json_option, line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import GRAPH_VERSION, TENSORFLOW_VERSION, Finding, check
 

@@ -2,8 +2,9 @@
 
 import click
 
+from tfwire._wording import count
 from tfwire.cli._options import lenient_option
-from tfwire.cli._output import count, json_option, line, print_json
+from tfwire.cli._output import json_option, line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import Difference, diff
 

@@ -11,8 +11,8 @@ import click
 import numpy as np
 
 from tfwire._files.atomic import AtomicFile
-from tfwire._files.folders import listing
 from tfwire._tensors.arrays import Array
+from tfwire._wording import listing
 
 __all__ = ["export"]
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import click
 
 import tfwire
+from tfwire._wording import did_you_mean
 from tfwire.cli._output import note
 
 __all__ = ["main"]
@@ -38,8 +39,6 @@ class _LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _COMMANDS and not args[0].startswith("-"):
-            from tfwire.graph._model import did_you_mean
-
             advice = did_you_mean(args[0], _COMMANDS) or "."
             if os.path.exists(args[0]):
                 advice = f"; did you mean `tfwire show {args[0]}`?"

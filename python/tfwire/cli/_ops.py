@@ -10,9 +10,9 @@ import click
 
 import tfwire
 from tfwire._tensors import dtypes
+from tfwire._wording import did_you_mean
 from tfwire.cli._options import lenient_option
 from tfwire.cli._output import heading, json_option, line, print_json, table
-from tfwire.graph._model import did_you_mean
 from tfwire.ops import TENSORFLOW_VERSION
 from tfwire.ops._attrs import describe
 from tfwire.ops._registry import by_name

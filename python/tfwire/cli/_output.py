@@ -13,7 +13,6 @@ from collections.abc import Collection, Iterable, Sequence
 import click
 
 __all__ = [
-    "count",
     "fields",
     "heading",
     "json_option",
@@ -86,11 +85,6 @@ def print_json(value: object, *, indent: int | None = 2) -> None:
     import json
 
     print(json.dumps(_finite(value), indent=indent).replace("\x7f", "\\u007f"))
-
-
-def count(number: int, noun: str) -> str:
-    """`1 node`, `11,040 nodes`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def size(byte_count: int) -> str:

@@ -12,9 +12,10 @@ from itertools import chain, islice
 from typing import Any, Unpack
 
 import click
-import numpy as np
 
 import tfwire
+from tfwire._shared.floats import shortest_float
+from tfwire._wording import count
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.examples._parallel import thread_count
@@ -29,7 +30,7 @@ _EVENT = "tensorflow.Event"
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option("--count", is_flag=True, help="Print only the number of records.")
+@click.option("--count", "count_only", is_flag=True, help="Print only the number of records.")
 @click.option(
     "--head", type=click.IntRange(0), metavar="N", help="Print the first N records as JSON lines."
 )
@@ -46,7 +47,7 @@ _EVENT = "tensorflow.Event"
 @out.json_option
 def command(
     paths: tuple[str, ...],
-    count: bool,
+    count_only: bool,
     head: int | None,
     check: bool,
     output: str | None,
@@ -61,7 +62,7 @@ def command(
     PATH is a file, a glob, a folder of shards, or - for standard input. With no option, it prints
     the number of records and their features.
     """
-    if count + (head is not None) + check + (output is not None) > 1:
+    if count_only + (head is not None) + check + (output is not None) > 1:
         raise click.UsageError("Choose one of --count, --head, --verify and --output.")
     if (names or text) and output is None:
         raise click.UsageError("--feature and --text go with --output.")
@@ -69,7 +70,7 @@ def command(
     if head is not None:
         for payload in islice(_payloads(sources, options), head):
             out.print_json(_row(payload), indent=None)
-    elif count:
+    elif count_only:
         print(_count(sources, options))
     elif check:
         _verify(sources, options, as_json)
@@ -78,7 +79,7 @@ def command(
         if as_json:
             out.print_json({"records": rows, "columns": columns})
         else:
-            what = f"{out.count(rows, 'record')} in {out.count(len(columns), 'column')}"
+            what = f"{count(rows, 'record')} in {count(len(columns), 'column')}"
             out.line(f"{what}, written to {output}")
     else:
         (out.print_json if as_json else print_summary)(summarise(sources, options, max_features))
@@ -170,7 +171,7 @@ def _verify(sources: list[Source], options: Options, as_json: bool) -> None:
     else:
         for fault in faults:
             out.line(fault, colour="red")
-        found = f"{out.count(sound, 'sound record')} in {out.count(len(sources), 'file')}"
+        found = f"{count(sound, 'sound record')} in {count(len(sources), 'file')}"
         out.line(found if faults else f"{found}; no damage")
     if faults:
         raise click.exceptions.Exit(1)
@@ -240,8 +241,7 @@ def _values(feature: Any) -> list[Any] | None:
     if kind == "bytes_list":
         return list(map(_string, feature.bytes_list.value))
     if kind == "float_list":
-        # The shortest decimal that gives the float32 back.
-        return [float(str(np.float32(value))) for value in feature.float_list.value]
+        return list(map(shortest_float, feature.float_list.value))
     return list(feature.int64_list.value) if kind else None
 
 

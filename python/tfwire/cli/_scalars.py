@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tfwire import events
 from tfwire._files.atomic import AtomicFile
+from tfwire._wording import count
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.records._blocks import Options
@@ -73,10 +74,8 @@ def command(
         return
     if series and not write:
         _print_table(series)
-    names, runs = (
-        out.count(len({facts[key] for facts, _ in series}), key) for key in ("tag", "run")
-    )
-    found = f"{out.count(len(table), 'point')} of {names} in {runs}"
+    names, runs = (count(len({facts[key] for facts, _ in series}), key) for key in ("tag", "run"))
+    found = f"{count(len(table), 'point')} of {names} in {runs}"
     out.line(f"{found}, written to {output}" if write else found)
 
 
@@ -170,13 +169,13 @@ def summarise(path: str) -> dict[str, Any]:
     """What a log or a tree of logs holds, of every kind, for `tfwire show`."""
     runs = events.runs(path)
     files = list(chain(*runs.values()))
-    count = graphs = 0
+    total = graphs = 0
     values: Counter[tuple[str, str]] = Counter()
     with _data.reading(files, {}) as watched:
         for run in runs.values():
             plugins: dict[str, str] = {}
             for event in events.read(run, **watched):
-                count += 1
+                total += 1
                 graphs += event.HasField("graph_def")
                 for value in event.summary.value:
                     tag, member = value.tag or value.node_name, value.WhichOneof("value") or ""
@@ -184,7 +183,7 @@ def summarise(path: str) -> dict[str, Any]:
                         plugins.setdefault(tag, plugin)
                     values[_PLUGINS.get(member) or plugins.get(tag, "other"), tag] += 1
     tags = [{"tag": tag, "plugin": kind, "values": n} for (kind, tag), n in sorted(values.items())]
-    counts = {"files": len(files), "events": count, "graphs": graphs}
+    counts = {"files": len(files), "events": total, "graphs": graphs}
     return {"kind": "EventLog", "runs": list(runs), **counts, "tags": tags}
 
 

@@ -15,6 +15,7 @@ from tfwire._files.folders import model_file
 from tfwire._files.load import RecordsError
 from tfwire._stored import holds_checkpoint, open_stored
 from tfwire._tensors.shapes import describe_shape
+from tfwire._wording import count
 from tfwire.cli import _output as out
 from tfwire.cli._options import lenient_option
 from tfwire.cli._progress import progress
@@ -119,7 +120,7 @@ def _print(summary: dict[str, Any], most: int | None) -> None:
         facts += [("Prefix", summary["prefix"]), ("Shards", summary["shards"]), ("Tensors", types)]
     if found := summary.get("parameters"):
         amount = f"{found['count']:,} ({out.size(found['bytes'])})"
-        where = f"{out.count(found['tensors'], 'tensor')}{_SOURCES[found['source']]}"
+        where = f"{count(found['tensors'], 'tensor')}{_SOURCES[found['source']]}"
         facts.append(("Parameters", f"{amount} in {where}" if found["tensors"] else "none"))
 
     graphs = summary.get("graphs", [])
@@ -134,7 +135,7 @@ def _print(summary: dict[str, Any], most: int | None) -> None:
 def _graph_facts(graph: dict[str, Any]) -> list[tuple[str, object]]:
     nodes = f"{graph['nodes']:,}"
     if graph["functions"]:
-        nodes += f", and {graph['function_nodes']:,} in {out.count(graph['functions'], 'function')}"
+        nodes += f", and {graph['function_nodes']:,} in {count(graph['functions'], 'function')}"
     return [
         ("Tags", ", ".join(graph["tags"]) or None),
         ("TensorFlow", graph["tensorflow_version"]),

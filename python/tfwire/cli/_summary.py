@@ -10,7 +10,7 @@ import tfwire
 from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import dims
 from tfwire.cli._inputs import constants, declared_variables, open_variables, totals, variables
-from tfwire.graph._model import parts
+from tfwire.graph._model import parts, tags_of
 from tfwire.graph._read import signature_shape
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _graph(meta: tfwire.MetaGraphDef | None, graph: tfwire.GraphDef) -> dict[str
     }
     ops = _tally(node.op for _, node in tfwire.graph.walk(graph))
     summary: dict[str, Any] = {
-        "tags": list(meta.meta_info_def.tags) if meta else [],
+        "tags": tags_of(meta),
         "tensorflow_version": (meta and meta.meta_info_def.tensorflow_version) or None,
         "graph_version": graph.versions.producer,
         "nodes": len(graph.node),

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 import tfwire
-from tfwire._files.folders import listing
 from tfwire._stored import Stored, open_stored
 from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import describe_shape
+from tfwire._wording import count, listing
 from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.cli import _inputs
 from tfwire.cli import _output as out
@@ -93,8 +93,8 @@ def command(
         _print_table(weights, source.names)
     found = _inputs.totals(weights)
     out.line(
-        f"{out.count(found['count'], 'parameter')} ({out.size(found['bytes'])}) in "
-        + out.count(found["tensors"], "numeric tensor")
+        f"{count(found['count'], 'parameter')} ({out.size(found['bytes'])}) in "
+        + count(found["tensors"], "numeric tensor")
         + (f", written to {output}" if output else "")
     )
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tfwire import _arrow
 from tfwire._backend import examples
-from tfwire.examples._schema import listing
+from tfwire.examples._schema import quoted
 from tfwire.examples._specs import (
     BYTES,
     KIND_NAMES,
@@ -62,7 +62,7 @@ class Decoder:
         name = repr(key[0].decode())
         bad, _, seen = examples.scan([task.record(row).part()])
         kinds = {found: kind for found, kind, *_ in seen if kind or found[1]}
-        others = listing(raw.decode(errors="replace") for raw, _ in kinds)
+        others = quoted(raw.decode(errors="replace") for raw, _ in kinds)
         has = f"its features are {others}" if bad is None else "another feature is malformed"
         if length == _MALFORMED:
             return f"has a malformed {name}"

@@ -8,7 +8,7 @@ from tfwire import _arrow
 from tfwire._errors import Error
 from tfwire.examples._columns import Decoder
 from tfwire.examples._parallel import ordered_map, thread_count
-from tfwire.examples._schema import MAX_FEATURES, Schema, columns_of, listing, scan
+from tfwire.examples._schema import MAX_FEATURES, Schema, columns_of, quoted, scan
 from tfwire.examples._specs import BYTES, Features, specs_of
 from tfwire.examples._tasks import Task, tasks
 from tfwire.records._blocks import Options, blocks
@@ -46,7 +46,7 @@ def read(
         specs = columns_of(schema, [features] if isinstance(features, str) else features)
     for name in [text] if isinstance(text, str) else text:
         if name not in specs or specs[name]._kind != BYTES:
-            choices = listing(name for name, spec in specs.items() if spec._kind == BYTES)
+            choices = quoted(name for name, spec in specs.items() if spec._kind == BYTES)
             raise Error(f"{name!r} cannot be read as text; the byte features are {choices}")
         specs[name] = replace(specs[name], dtype="utf8")
     decoder = Decoder(specs, nullable=True)

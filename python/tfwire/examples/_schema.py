@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from tfwire._backend import examples, messages
 from tfwire._errors import Error
+from tfwire._wording import listing
 from tfwire.examples._parallel import ordered_map, thread_count
 from tfwire.examples._specs import (
     DTYPES,
@@ -20,7 +21,7 @@ from tfwire.examples._tasks import Task, tasks
 from tfwire.records._blocks import Block, Options, blocks
 from tfwire.records._sources import Sources, resolve
 
-__all__ = ["MAX_FEATURES", "FeatureInfo", "Schema", "columns_of", "infer_schema", "listing", "scan"]
+__all__ = ["MAX_FEATURES", "FeatureInfo", "Schema", "columns_of", "infer_schema", "quoted", "scan"]
 
 MAX_FEATURES = 10_000
 
@@ -115,7 +116,7 @@ def columns_of(schema: Schema, names: Iterable[str] | None = None) -> dict[str, 
     specs: dict[str, Spec] = {}
     for column in keys if names is None else names:
         if column not in keys:
-            raise Error(f"no record has {column!r}; the features are {listing(keys)}")
+            raise Error(f"no record has {column!r}; the features are {quoted(keys)}")
         name, sequence = keys[column]
         info = (schema.feature_lists if sequence else schema.features)[name]
         if info.kind == "mixed":
@@ -129,11 +130,9 @@ def columns_of(schema: Schema, names: Iterable[str] | None = None) -> dict[str, 
     return specs
 
 
-def listing(names: Iterable[str]) -> str:
-    """Names for an error message."""
-    quoted = sorted(map(repr, names))
-    more = f" and {len(quoted) - 50:,} more" if len(quoted) > 50 else ""
-    return ", ".join(quoted[:50]) + more or "none"
+def quoted(names: Iterable[str]) -> str:
+    """Features' names for an error message."""
+    return listing(sorted(map(repr, names)), 50) or "none"
 
 
 def _merge(old: FeatureInfo, new: FeatureInfo) -> FeatureInfo:

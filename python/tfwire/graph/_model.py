@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias, cast
 
+from tfwire._wording import did_you_mean
+
 if TYPE_CHECKING:
     from tfwire import AttrValue, GraphDef, MetaGraphDef, NodeDef, SavedModel
 
@@ -19,11 +21,11 @@ __all__ = [
     "attr_functions",
     "callees",
     "colocations",
-    "did_you_mean",
     "instead_of",
     "node_of",
     "output_index",
     "parts",
+    "tags_of",
 ]
 
 COLOCATION = b"loc:@"
@@ -46,6 +48,11 @@ def parts(model: Model) -> list[tuple[MetaGraphDef | None, GraphDef]]:
         f"expected a GraphDef, MetaGraphDef or SavedModel, not {type(model).__name__}; "
         "tfwire.load(path) reads one from a file"
     )
+
+
+def tags_of(meta: MetaGraphDef | None) -> tuple[str, ...]:
+    """The tags of a meta graph; a bare graph has none."""
+    return () if meta is None else tuple(meta.meta_info_def.tags)
 
 
 def node_of(reference: str) -> str:
@@ -118,12 +125,3 @@ def instead_of(name: str, model: Model, nodes: Collection[str]) -> str:
             if any(node.name == name for node in function.node_def):
                 return f"; the one in function {function.signature.name!r} cannot be edited"
     return did_you_mean(name, nodes)
-
-
-def did_you_mean(name: str, names: Collection[str]) -> str:
-    """The end of an error message that offers the nearest of `names`, or "" if none is near."""
-    import difflib
-
-    alike = [other for other in names if other.lower() == name.lower()]
-    alike = alike or difflib.get_close_matches(name[:200], names, n=1, cutoff=0.75)
-    return f"; did you mean {alike[0]!r}?" if alike else ""

@@ -15,6 +15,7 @@ from tfwire.graph._model import (
     instead_of,
     node_of,
     parts,
+    tags_of,
 )
 from tfwire.graph._references import Entry, entries, holders, mention, references, rewrite
 
@@ -64,7 +65,7 @@ class _Plan:
         self.kept: set[str] = set()
         for root in roots:
             if root not in self.nodes:
-                tags = list(meta.meta_info_def.tags) if meta is not None else []
+                tags = tags_of(meta)
                 where = f" in the meta graph tagged {', '.join(tags)}" if tags else ""
                 raise Error(
                     f"cannot prune to {root!r}: no top-level node{where} has that name"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import tfwire
+from tfwire._shared.floats import shortest_float
 from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import describe_shape, dims
 
@@ -141,10 +141,7 @@ def _describe_item(member: str, item: Any) -> str:
         case "s":
             return repr(item[:200])[1:] + ("..." if len(item) > 200 else "")
         case "f":
-            # The fewest digits that tell this float32 from its neighbours.
-            texts = (f"{item:.{digits}g}" for digits in (6, 7, 8))
-            exact = (t for t in texts if struct.pack("f", float(t)) == struct.pack("f", item))
-            return repr(float(next(exact, f"{item:.9g}")))
+            return repr(shortest_float(item))
         case "type":
             return dtypes.name(item)
         case "shape":

@@ -12,6 +12,7 @@ import tfwire
 from tfwire._errors import DecodeError
 from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import known_shape
+from tfwire._wording import count
 from tfwire.graph._model import (
     NAME_RULE,
     NODE_NAME,
@@ -79,11 +80,9 @@ class Body:
         for node, args in zip(listed, wanted, strict=True):
             self._check_edges(node, args)
         if len(self.nodes) < len(listed):
-            for name, count in Counter(node.name for node in listed).items():
-                if count > 1:
-                    self._report(
-                        "duplicate-name", f"{count} nodes have this name", self.nodes[name]
-                    )
+            for name, uses in Counter(node.name for node in listed).items():
+                if uses > 1:
+                    self._report("duplicate-name", f"{uses} nodes have this name", self.nodes[name])
         else:
             for cycle in self._cycles():
                 path = " -> ".join([*cycle[:8], *["..."] * (len(cycle) > 8), cycle[0]])
@@ -101,8 +100,8 @@ class Body:
             if index < arg.length:
                 return arg if arg.length == 1 else Arg(arg.name, 1, [arg.dtype(index)])
             index -= arg.length
-        count = sum(arg.length for arg in args)
-        raise Unresolved(f"names no tensor: {name!r} has {count} output{'s' * (count != 1)}")
+        outputs = count(sum(arg.length for arg in args), "output")
+        raise Unresolved(f"names no tensor: {name!r} has {outputs}")
 
     def _has(self, name: str) -> bool:
         return name in self.nodes
@@ -195,12 +194,12 @@ class Body:
     def _check_types(
         self, node: NodeDef, wanted: list[Arg], given: list[tuple[str, Arg | None]]
     ) -> None:
-        count = sum(1 if arg is None else arg.length for _, arg in given)
-        if problem := count_problem(node.op, wanted, count):
+        total = sum(1 if arg is None else arg.length for _, arg in given)
+        if problem := count_problem(node.op, wanted, total):
             # In a function, one reference that could not be resolved may stand for a whole list.
             if not (self.function and any(a is None and r.count(":") < 2 for r, a in given)):
                 self._report("bad-input", problem, node)
-        elif count == len(given):
+        elif total == len(given):
             expected = ((arg.name, arg.dtype(n)) for arg in wanted for n in range(arg.length))
             for (reference, source), (name, dtype) in zip(given, expected, strict=True):
                 found = source.dtypes[0] if source is not None and source.length == 1 else 0

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tfwire.graph._model import parts
+from tfwire.graph._model import parts, tags_of
 from tfwire.graph._references import holders, references
 from tfwire.ops._bodies import Body, FunctionBody, Runtime, Unresolved
 from tfwire.ops._flags import check_flags, graphs_for
@@ -74,8 +74,7 @@ def _check_graphs(
             found += _check_holders(meta, body)
         if flags is not None and number in flagged:
             found += check_flags(flags, graph, body)
-        tags = () if meta is None else tuple(meta.meta_info_def.tags)
-        findings += (finding._replace(tags=tags) for finding in found)
+        findings += (finding._replace(tags=tags_of(meta)) for finding in found)
     return findings
 
 

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import tfwire
-from tfwire._files.folders import listing
 from tfwire._tensors import dtypes
-from tfwire.graph._model import ancestors, callees, node_of, parts
+from tfwire._wording import listing
+from tfwire.graph._model import ancestors, callees, node_of, parts, tags_of
 from tfwire.graph._read import VARIABLES
 from tfwire.graph._references import holders
 from tfwire.ops._results import Finding
@@ -43,9 +43,8 @@ def check_variables(model: Model, prefix: str) -> Iterator[Finding]:
         yield Finding("bad-variables", faults[0] + total)
     for meta, _ in parts(model):
         if meta is not None:
-            tags = tuple(meta.meta_info_def.tags)
             for fault in _mismatches(dict(_restored(meta)), checkpoint):
-                yield Finding("bad-variables", fault, tags=tags)
+                yield Finding("bad-variables", fault, tags=tags_of(meta))
 
 
 def _mismatches(wanted: dict[str, str], checkpoint: Checkpoint) -> Iterator[str]:

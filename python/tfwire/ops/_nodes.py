@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from tfwire._tensors.dtypes import REFERENCE
+from tfwire._wording import count
 from tfwire.ops._attrs import AttrRule
 from tfwire.ops._registry import by_name, require
 
@@ -118,7 +119,7 @@ def count_problem(op: str, args: list[Arg], given: int) -> str | None:
     wanted = sum(arg.length for arg in args)
     if given == wanted:
         return None
-    return f"{op} takes {wanted} input{'' if wanted == 1 else 's'} but is given {given}"
+    return f"{op} takes {count(wanted, 'input')} but is given {given}"
 
 
 def _templates(args: Iterable[OpDef.ArgDef]) -> list[_Template]:

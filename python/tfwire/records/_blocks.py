@@ -10,7 +10,7 @@ from tfwire._backend import records
 from tfwire._errors import DecodeError
 from tfwire._files import foreign
 from tfwire.records._sources import Source
-from tfwire.records._stream import HEADER, OVERHEAD, Stream, is_header
+from tfwire.records._stream import HEADER, OVERHEAD, Stream
 
 __all__ = ["DEFAULTS", "Block", "DamageWarning", "Options", "blocks"]
 
@@ -253,7 +253,7 @@ class _Cutter:
         if len(self.data) < self.at + size + HEADER:
             self._fill(HEADER)
         following = self.data[self.at + size : self.at + size + HEADER]
-        if not following or is_header(following):
+        if not following or foreign.starts_record(following):
             return True
         self.searched = self.base + self.at + size
         return False
@@ -277,7 +277,7 @@ class _Cutter:
         while True:
             for match in _CANDIDATE.finditer(self.data, self.at):
                 self.at = match.start()
-                if is_header(self.data[self.at : self.at + HEADER]):
+                if foreign.starts_record(self.data[self.at : self.at + HEADER]):
                     return True
             self.at = max(self.at, len(self.data) - HEADER + 1)
             if not self._fill(_CHUNK):

@@ -3,17 +3,13 @@
 from collections.abc import Callable
 
 from tfwire._backend import records
+from tfwire._files.foreign import starts_record
 
-__all__ = ["HEADER", "OVERHEAD", "Stream", "is_header"]
+__all__ = ["HEADER", "OVERHEAD", "Stream"]
 
 HEADER = 12
 OVERHEAD = 16
 _COMPRESSED_PIECE = 1 << 18
-
-
-def is_header(data: bytes) -> bool:
-    """Whether `data` starts with a length and its checksum."""
-    return len(data) >= HEADER and records.split(data[:HEADER], 0, False, 0)[2] != "length"
 
 
 class Stream:
@@ -65,7 +61,7 @@ class Stream:
 
 def _compression(head: bytes) -> str | None:
     # The length of a plain file's first record can look like either signature.
-    if len(head) < 2 or is_header(head):
+    if len(head) < 2 or starts_record(head):
         return None
     if head.startswith(b"\x1f\x8b"):
         return "gzip"

@@ -10,6 +10,7 @@ from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._backend import records
 from tfwire._files.atomic import AtomicFile
+from tfwire._files.streams import write_all
 from tfwire.records._stream import OVERHEAD
 
 __all__ = ["Compression", "Output", "Target", "Writer"]
@@ -49,12 +50,12 @@ class Output:
 
     def write(self, framed: bytes) -> None:
         with self.guard():
-            self._send(self._deflater.compress(framed) if self._deflater else framed)
+            write_all(self._file, self._deflater.compress(framed) if self._deflater else framed)
 
     def commit(self) -> None:
         with self.guard():
             if self._deflater:
-                self._send(self._deflater.flush())
+                write_all(self._file, self._deflater.flush())
             if self._atomic:
                 self._atomic.commit()
         self.discard()
@@ -73,12 +74,6 @@ class Output:
         except BaseException:
             self.discard()
             raise
-
-    def _send(self, data: bytes) -> None:
-        # An unbuffered file or a socket may take only part.
-        while data:
-            written = self._file.write(data)
-            data = b"" if written is None else data[written:]
 
 
 def _forget(file: AtomicFile, owner: int) -> None:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from tfwire._errors import Error
 from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import describe_shape
-from tfwire.graph._model import parts
+from tfwire._wording import listing
+from tfwire.graph._model import parts, tags_of
 from tfwire.graph._read import signature_shape
 from tfwire.graph._references import holders, references
 from tfwire.ops._attrs import same_tensor
@@ -67,14 +68,10 @@ def _compare_stored(a: Stored, b: Stored) -> Iterator[Difference]:
         yield from _compare_assets(Path(a.folder), Path(b.folder))
 
 
-def _tags(meta: MetaGraphDef | None) -> tuple[str, ...]:
-    return () if meta is None else tuple(meta.meta_info_def.tags)
-
-
 def _by_tags(model: Model) -> dict[str, tuple[MetaGraphDef | None, GraphDef]]:
     found: dict[str, tuple[MetaGraphDef | None, GraphDef]] = {}
     for number, (meta, graph) in enumerate(parts(model)):
-        key = ", ".join(sorted(_tags(meta))) or "no tags"
+        key = ", ".join(sorted(tags_of(meta))) or "no tags"
         found[f"{key} #{number}" if key in found else key] = meta, graph
     return found
 
@@ -93,13 +90,11 @@ def _compare_models(a: Model, b: Model) -> Iterator[Difference]:
         found = [*_compare_signatures(old[0], new[0]), *GraphComparison(Side(*old), Side(*new))]
         if old[0] is not None and new[0] is not None:
             found += (Difference("meta-graph", "changed", key, d) for d in _moves(old[0], new[0]))
-        yield from (difference._replace(tags=_tags(old[0])) for difference in found)
+        yield from (difference._replace(tags=tags_of(old[0])) for difference in found)
 
 
 def _moves(a: MetaGraphDef, b: MetaGraphDef) -> Iterator[str]:
     """How the nodes differ that the saver, the assets and the collections name."""
-    from tfwire._files.folders import listing
-
     for label, old, new in align(_named_nodes(a), _named_nodes(b)):
         old, new = old or set(), new or set()
         changes = ("no longer", old - new), ("now", new - old)

@@ -1,0 +1,40 @@
+"""Reading and writing a caller's file object, which may give or take only part of what is asked."""
+
+import errno
+import io
+from typing import Protocol
+
+__all__ = ["CHUNK", "Readable", "Writable", "read_up_to", "write_all"]
+
+CHUNK = 1 << 20
+
+
+class Readable(Protocol):
+    """A file opened for reading bytes."""
+
+    def read(self, size: int, /) -> bytes: ...
+
+
+class Writable(Protocol):
+    """A file opened for writing bytes."""
+
+    def write(self, data: bytes, /) -> object: ...
+
+
+def read_up_to(file: Readable, limit: int) -> bytes:
+    """`limit` bytes, or fewer only at the end of the file."""
+    gathered = io.BytesIO()
+    while (room := limit - gathered.tell()) > 0 and (chunk := file.read(min(room, CHUNK))):
+        if isinstance(chunk, str):
+            raise TypeError("the file is open in text mode; open it with 'rb'")
+        gathered.write(chunk)
+    return gathered.getvalue()
+
+
+def write_all(file: Writable, data: bytes) -> None:
+    """Writes every byte, or raises. An object that returns no count has taken them all."""
+    while data:
+        taken = file.write(data)
+        if not taken and isinstance(file, io.RawIOBase):
+            raise BlockingIOError(errno.EAGAIN, "the file is full and in non-blocking mode")
+        data = data[taken:] if taken and isinstance(taken, int) else b""
