@@ -1,0 +1,45 @@
+"""Reads logs as Event messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Unpack
+
+import tfwire
+from tfwire._errors import DecodeError
+from tfwire.events._runs import logs_of
+from tfwire.records._blocks import Block, Options, blocks
+from tfwire.records._sources import Sources
+
+if TYPE_CHECKING:
+    from tfwire import Event
+
+__all__ = ["NOT_AN_EVENT", "read", "refuse_examples"]
+
+NOT_AN_EVENT = "is not an Event"
+
+
+def read(path: Sources, **options: Unpack[Options]) -> Iterator[Event]:
+    """Every Event in a file or a tree of runs, for histograms, images, text and graphs."""
+    found = blocks(logs_of(path), options, live=True)
+
+    def generate() -> Iterator[Event]:
+        parse = tfwire.Event.FromString
+        for block in found:
+            refuse_examples(block)
+            for row, payload in enumerate(block.payloads()):
+                try:
+                    event = parse(payload)
+                except DecodeError as error:
+                    raise block.error(row, f"{NOT_AN_EVENT} ({error})") from None
+                yield event
+
+    return generate()
+
+
+def refuse_examples(block: Block) -> None:
+    """An Example parses as an Event, but its field 1 is no wall time."""
+    if not block.numbers[0] and block[:1].payloads()[0].startswith(b"\x0a"):
+        raise block.error(
+            0, f"{NOT_AN_EVENT}; for Examples, use `tfwire records` or tfwire.examples"
+        )

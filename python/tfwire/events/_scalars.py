@@ -1,0 +1,109 @@
+"""Gathers every scalar of some logs."""
+
+import fnmatch
+import warnings
+from collections.abc import Iterable
+from typing import Literal, Unpack
+
+import numpy as np
+
+import tfwire
+from tfwire._backend import events
+from tfwire._errors import Error
+from tfwire.events._read import NOT_AN_EVENT, refuse_examples
+from tfwire.events._runs import as_text, runs_of
+from tfwire.events._table import NUMBERS, Scalars
+from tfwire.records._blocks import Block, DamageWarning, Options, blocks
+from tfwire.records._sources import Sources
+
+__all__ = ["scalars"]
+
+
+def scalars(
+    path: Sources,
+    tags: str | Iterable[str] | None = None,
+    *,
+    keep: Literal["all", "last"] = "all",
+    **options: Unpack[Options],
+) -> Scalars:
+    """Every scalar in an event file or a tree of runs, unsampled.
+
+    `tags` keeps the tags that equal, or match as globs, one of its items. A restarted job logs some
+    steps twice: `keep="last"` keeps only the last point of each run, tag and step. A file that ends
+    in a cut or zero-filled record gives the points before it and a `DamageWarning`.
+    """
+    if keep not in ("all", "last"):
+        raise ValueError(f"keep is {keep!r}; it must be 'all' or 'last'")
+    collector = _Collector(None if tags is None else [tags] if isinstance(tags, str) else [*tags])
+    run_of = runs_of(path)
+    for block in blocks(list(run_of), options, live=True):
+        collector.add(run_of[block.source], block)
+    series, *rest = map(np.concatenate, zip(*collector.pieces, strict=True))
+    numbers = dict(zip(NUMBERS, rest, strict=True))
+    if keep == "last" and len(series):
+        order = np.lexsort((numbers["step"], series))
+        repeated = (np.diff(series[order]) == 0) & (np.diff(numbers["step"][order]) == 0)
+        rows = np.sort(order[np.append(~repeated, True)])
+        series, numbers = series[rows], {name: column[rows] for name, column in numbers.items()}
+    return Scalars(list(collector.names), series, numbers)
+
+
+class _Collector:
+    """Gathers the points of blocks, and remembers which tags are scalars."""
+
+    def __init__(self, patterns: list[str] | None) -> None:
+        self.patterns = patterns
+        self.names: dict[tuple[str, str], int] = {}
+        self.pieces = [[np.empty(0, dtype) for dtype in ("uint32", *NUMBERS.values())]]
+        # TensorFlow 1 writes a tag's metadata with its first point only.
+        self._plugins: dict[tuple[str, str], bytes] = {}
+        self._warned: set[int] = set()
+
+    def add(self, run: str, block: Block) -> None:
+        refuse_examples(block)
+        bad, keys, buffers, leftovers = events.points(*block.part())
+        if bad is not None:
+            raise block.error(bad, NOT_AN_EVENT)
+        known = np.array(
+            [self._series(run, as_text(tag), plugin) for tag, plugin in keys], np.int64
+        )
+        indices, *numbers = map(np.frombuffer, buffers, ("uint32", *NUMBERS.values()))
+        series = known[indices]
+        numbers[-1] = numbers[-1].copy()
+        for point, row, tensor in leftovers:
+            if series[point] < 0:
+                continue
+            tag, plugin = keys[indices[point]]
+            try:
+                numbers[-1][point] = _number(tensor)
+            except Error as error:
+                declared = plugin or self._plugins.get((run, as_text(tag)))
+                if declared and series[point] not in self._warned:
+                    self._warned.add(series[point])
+                    what = f"has a {as_text(tag)!r} that is no scalar ({error}); such are skipped"
+                    warnings.warn(str(block.error(row, what)), DamageWarning, stacklevel=3)
+                series[point] = -1
+        kept = slice(None) if series.min(initial=0) >= 0 else series >= 0
+        self.pieces.append([series[kept].astype(np.uint32), *(n[kept] for n in numbers)])
+
+    def _series(self, run: str, tag: str, plugin: bytes) -> int:
+        """The number of a run's tag, or -1 if its points are not wanted."""
+        if plugin:
+            self._plugins.setdefault((run, tag), plugin)
+        if (plugin or self._plugins.get((run, tag), b"scalars")) != b"scalars":
+            return -1
+        if self.patterns is not None and not any(
+            tag == pattern or fnmatch.fnmatchcase(tag, pattern) for pattern in self.patterns
+        ):
+            return -1
+        return self.names.setdefault((run, tag), len(self.names))
+
+
+def _number(serialized: bytes) -> float:
+    tensor = tfwire.TensorProto.FromString(serialized)
+    if any(dim.size != 1 for dim in tensor.tensor_shape.dim):
+        raise Error(f"its shape is {[dim.size for dim in tensor.tensor_shape.dim]}")
+    array = tfwire.to_numpy(tensor)
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        raise Error("it is not a real number")
+    return float(array.astype(np.float64).item())
