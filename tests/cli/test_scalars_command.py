@@ -89,6 +89,12 @@ def test_show(logs):
     assert re.search(r"(?s)EventLog.*Scalars.*loss +8", output("show", renamed))
 
 
+def test_show_follows_links_to_runs(logs, tmp_path):
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked/first").symlink_to(logs / "train")
+    assert document("show", tmp_path / "linked")["runs"] == ["first"]
+
+
 def test_wrong_use(logs, tmp_path):
     assert "no scalar's tag matches acc" in error("scalars", logs, "--tag", "acc")
     assert ".csv or .parquet" in error("scalars", logs, "-o", tmp_path / "a.xlsx")

@@ -8,8 +8,8 @@ import click
 
 import tfwire
 from tfwire._wording import count
-from tfwire.cli._options import lenient_option
-from tfwire.cli._output import json_option, line, print_json
+from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import GRAPH_VERSION, TENSORFLOW_VERSION, Finding, check
 
@@ -32,7 +32,7 @@ _PLACES_SHOWN = 5
     metavar="N",
     help="The GraphDef version of the runtime.",
 )
-@lenient_option
+@unknown_field_option
 @json_option
 @click.pass_context
 def command(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tfwire
-from tfwire.cli._options import lenient_option
+from tfwire.cli._options import unknown_field_option
 from tfwire.cli._progress import progress
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _FOREIGN_SUFFIXES = (".h5", ".hdf5", ".keras", ".npz", ".onnx", ".pt", ".safeten
     type=click.Choice(["binary", "text", "json"]),
     help="The encoding of OUT, if its name does not say.",
 )
-@lenient_option
+@unknown_field_option
 @click.option(
     "--drop-unknown", is_flag=True, help="Write text or JSON even if unknown fields are lost."
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -12,22 +12,14 @@ import click
 
 from tfwire import _arrow
 from tfwire._files.atomic import AtomicFile
+from tfwire.cli._options import Command, limit_option
 from tfwire.cli._progress import progress
 from tfwire.records._blocks import DEFAULTS, Options
 
-__all__ = ["inputs", "limit_option", "need_pyarrow", "reading", "reading_options", "write_parquet"]
-
-_Command = Callable[..., None]
+__all__ = ["inputs", "need_pyarrow", "reading", "reading_options", "write_parquet"]
 
 
-def limit_option(name: str, default: object, text: str) -> Callable[[_Command], _Command]:
-    """An option that sets one of the library's limits."""
-    return click.option(
-        name, type=click.IntRange(0), metavar="N", default=default, show_default=True, help=text
-    )
-
-
-def reading_options(command: _Command) -> _Command:
+def reading_options(command: Command) -> Command:
     """Adds the options that are passed on to the readers."""
     for option in (
         limit_option(

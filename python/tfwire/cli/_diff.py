@@ -3,8 +3,8 @@
 import click
 
 from tfwire._wording import count
-from tfwire.cli._options import lenient_option
-from tfwire.cli._output import json_option, line, print_json
+from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import Difference, diff
 
@@ -16,7 +16,7 @@ _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "ye
 @click.command(short_help="Say what changed between two models.")
 @click.argument("a")
 @click.argument("b")
-@lenient_option
+@unknown_field_option
 @json_option
 @click.pass_context
 def command(

@@ -2,7 +2,6 @@
 
 import importlib
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import click
 
 import tfwire
 from tfwire._wording import did_you_mean
+from tfwire.cli._options import name_options
 from tfwire.cli._output import note
 
 __all__ = ["main"]
@@ -86,19 +86,10 @@ def _run(arguments: list[str]) -> int:
                 _group.invoke(context)
             except tfwire.Error as error:
                 command = _group.get_command(context, context.invoked_subcommand or "")
-                raise click.ClickException(_name_options(str(error), command)) from error
+                raise click.ClickException(name_options(str(error), command)) from error
     except click.exceptions.Exit as stop:
         return stop.exit_code
     return 0
-
-
-def _name_options(advice: str, command: click.Command | None) -> str:
-    """Where the library advises an argument that the command has as an option, says the option."""
-    for option in command.params if command else ():
-        if isinstance(option, click.Option):
-            argument = rf"\b(pass|higher|larger|raise) {option.name}\b(=True)?"
-            advice = re.sub(argument, rf"\1 {option.opts[-1]}", advice)
-    return advice
 
 
 def _drop_output() -> None:

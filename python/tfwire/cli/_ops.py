@@ -11,8 +11,8 @@ import click
 import tfwire
 from tfwire._tensors import dtypes
 from tfwire._wording import did_you_mean
-from tfwire.cli._options import lenient_option
-from tfwire.cli._output import heading, json_option, line, print_json, table
+from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._output import heading, line, print_json, table
 from tfwire.ops import TENSORFLOW_VERSION
 from tfwire.ops._attrs import describe
 from tfwire.ops._registry import by_name
@@ -26,7 +26,7 @@ __all__ = ["command"]
 @click.command(short_help="List TensorFlow's ops, or print one's signature.")
 @click.argument("name", required=False)
 @click.option("--ops", metavar="FILE", help="Read this OpList instead of the built-in registry.")
-@lenient_option
+@unknown_field_option
 @json_option
 def command(name: str | None, ops: str | None, allow_unknown_field: bool, as_json: bool) -> None:
     """List TensorFlow's ops, or print the signature of the op NAME.

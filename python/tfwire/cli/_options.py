@@ -1,9 +1,34 @@
-"""Options that several commands share."""
+"""Options that several commands share, and how advice names them."""
+
+import re
+from collections.abc import Callable
 
 import click
 
-__all__ = ["lenient_option"]
+__all__ = ["Command", "json_option", "limit_option", "name_options", "unknown_field_option"]
 
-lenient_option = click.option(
+Command = Callable[..., None]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for a script.")
+unknown_field_option = click.option(
     "--allow-unknown-field", is_flag=True, help="Skip fields of text or JSON that the schema lacks."
 )
+
+
+def limit_option(name: str, default: object, text: str) -> Callable[[Command], Command]:
+    """An option that sets one of the library's limits."""
+    return click.option(
+        name, type=click.IntRange(0), metavar="N", default=default, show_default=True, help=text
+    )
+
+
+def name_options(advice: str, command: click.Command | None, lead: str = "") -> str:
+    """Where the library advises an argument that `command` has as an option, says the option.
+
+    `lead` goes before each such piece of advice.
+    """
+    for option in command.params if command else ():
+        if isinstance(option, click.Option):
+            argument = rf"\b(pass|higher|larger|raise) {option.name}\b(=True)?"
+            advice = re.sub(argument, rf"{lead}\1 {option.opts[-1]}", advice)
+    return advice

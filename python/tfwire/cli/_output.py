@@ -15,21 +15,19 @@ import click
 __all__ = [
     "fields",
     "heading",
-    "json_option",
     "line",
     "note",
     "print_json",
     "safe",
+    "section",
     "size",
     "table",
 ]
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON for a script.")
-
 
 def safe(text: object) -> str:
     """The text on one line, with control and invisible characters written as escapes."""
-    plain = text.decode(errors="backslashreplace") if isinstance(text, bytes) else str(text)
+    plain = str(text)
     if plain.isprintable():
         return plain
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)
@@ -78,6 +76,17 @@ def table(
             for cell, width, name in zip(row, widths, columns, strict=True)
         ).rstrip()
         print(" " * indent + (text if number else _styled(text, colour="cyan")))
+
+
+def section(
+    title: str, columns: Sequence[str], rows: Sequence[Sequence[object]], most: int | None
+) -> None:
+    """Prints a heading and the first `most` rows, or nothing if there are none."""
+    if rows:
+        heading(title)
+        table(columns, rows[:most], right=["count", "values"], indent=2)
+    if most and len(rows) > most:
+        line(f"  and {len(rows) - most:,} more (--all lists them)")
 
 
 def print_json(value: object, *, indent: int | None = 2) -> None:

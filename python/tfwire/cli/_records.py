@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import base64
-import contextlib
 import os
 import warnings
-from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any, Unpack
 
 import click
 
-import tfwire
-from tfwire._shared.floats import shortest_float
+from tfwire import examples, records
 from tfwire._wording import count
 from tfwire.cli import _data
 from tfwire.cli import _output as out
+from tfwire.cli._options import json_option, limit_option
+from tfwire.cli._rows import row_of, type_of
+from tfwire.events._runs import is_log_name
 from tfwire.examples._parallel import thread_count
 from tfwire.examples._schema import MAX_FEATURES, columns_of, scan
 from tfwire.records._blocks import Block, DamageWarning, Options, blocks
@@ -43,8 +42,8 @@ _EVENT = "tensorflow.Event"
     "--text", metavar="NAME", multiple=True, help="Export this as strings. May be repeated."
 )
 @_data.reading_options
-@_data.limit_option("--max-features", MAX_FEATURES, "The most distinct feature names.")
-@out.json_option
+@limit_option("--max-features", MAX_FEATURES, "The most distinct feature names.")
+@json_option
 def command(
     paths: tuple[str, ...],
     count_only: bool,
@@ -68,8 +67,8 @@ def command(
         raise click.UsageError("--feature and --text go with --output.")
     sources = resolve(_data.inputs(paths))
     if head is not None:
-        for payload in islice(_payloads(sources, options), head):
-            out.print_json(_row(payload), indent=None)
+        for payload in islice(records.read(sources, **options), head):
+            out.print_json(row_of(payload), indent=None)
     elif count_only:
         print(_count(sources, options))
     elif check:
@@ -87,9 +86,9 @@ def command(
 
 def is_log(sources: list[Source]) -> bool:
     """Whether the first file has a log's name, or starts with an Event."""
-    if "tfevents" in os.path.basename(sources[0].name):
+    if is_log_name(os.path.basename(sources[0].name)):
         return True
-    return _type(next(_payloads(sources, {}), b"")) == _EVENT
+    return type_of(next(records.read(sources), b"")) == _EVENT
 
 
 def summarise(
@@ -106,7 +105,7 @@ def summarise(
     with _data.reading(_names(sources), options) as watched:
         rest = map(note, blocks(sources, watched))
         first = list(islice(rest, 1))
-        kind = _type(first[0][:1].payloads()[0]) if first else None
+        kind = type_of(first[0][:1].payloads()[0]) if first else None
         if kind in (None, _EVENT):
             summary |= {"type": kind, "records": sum(map(len, chain(first, rest)))}
         else:
@@ -148,13 +147,9 @@ def _names(sources: list[Source]) -> list[str]:
     return [source.name for source in sources]
 
 
-def _payloads(sources: list[Source], options: Options) -> Iterator[bytes]:
-    return (payload for block in blocks(sources, options) for payload in block.payloads())
-
-
 def _count(sources: list[Source], options: Options) -> int:
     with _data.reading(_names(sources), options) as watched:
-        return sum(map(len, blocks(sources, watched)))
+        return records.count(sources, **watched)
 
 
 def _verify(sources: list[Source], options: Options, as_json: bool) -> None:
@@ -189,64 +184,12 @@ def _export(
         raise click.ClickException(f"{output}: the name must end in .parquet")
     _data.need_pyarrow()
     with _data.reading(_names(sources), options, "Finding the features") as watched:
-        schema = tfwire.examples.infer_schema(sources, max_features=max_features, **watched)
+        schema = examples.infer_schema(sources, max_features=max_features, **watched)
     if not (specs := columns_of(schema, names or None)):
         raise click.ClickException("there is no feature to export")
     with (
         _data.reading(_names(sources), options, f"Writing {output}") as watched,
         warnings.catch_warnings(action="ignore", category=DamageWarning),  # the scan gave them
     ):
-        _data.write_parquet(tfwire.examples.read(sources, specs, text=text, **watched), output)
+        _data.write_parquet(examples.read(sources, specs, text=text, **watched), output)
     return schema.records, list(specs)
-
-
-def _parse(payload: bytes) -> tfwire.SequenceExample | tfwire.Event | None:
-    """The message that the record is. An Example reads as a SequenceExample with only a context."""
-    with contextlib.suppress(tfwire.DecodeError):
-        if payload.startswith(b"\x09"):  # a wall time
-            event = tfwire.Event.FromString(payload)
-            return event if event.WhichOneof("what") else None
-        example = tfwire.SequenceExample.FromString(payload)
-        size = example.ByteSize()
-        example.DiscardUnknownFields()
-        features = example.context.feature.values()
-        if example.ByteSize() == size or any(each.WhichOneof("kind") for each in features):
-            return example
-    return None
-
-
-def _type(payload: bytes) -> str | None:
-    message = _parse(payload)
-    return None if message is None else message.DESCRIPTOR.full_name
-
-
-def _row(payload: bytes) -> object:
-    message = _parse(payload)
-    if message is None:
-        return _string(payload)
-    if isinstance(message, tfwire.Event):
-        from tfwire.protobuf import json_format
-
-        return json_format.MessageToDict(message, preserving_proto_field_name=True)
-    context = {name: _values(each) for name, each in sorted(message.context.feature.items())}
-    if not message.HasField("feature_lists"):
-        return context
-    lists = sorted(message.feature_lists.feature_list.items())
-    steps = {name: [_values(step) or [] for step in each.feature] for name, each in lists}
-    return {"context": context, "feature_lists": steps}
-
-
-def _values(feature: Any) -> list[Any] | None:
-    kind = feature.WhichOneof("kind")
-    if kind == "bytes_list":
-        return list(map(_string, feature.bytes_list.value))
-    if kind == "float_list":
-        return list(map(shortest_float, feature.float_list.value))
-    return list(feature.int64_list.value) if kind else None
-
-
-def _string(data: bytes) -> object:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return {"base64": base64.b64encode(data).decode()}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-from collections import Counter
 from itertools import chain
 from typing import Any, Literal, Unpack
 
@@ -17,15 +16,15 @@ from tfwire._files.atomic import AtomicFile
 from tfwire._wording import count
 from tfwire.cli import _data
 from tfwire.cli import _output as out
+from tfwire.cli._options import json_option
+from tfwire.cli._progress import progress
 from tfwire.records._blocks import Options
 
-__all__ = ["command", "print_summary", "summarise"]
+__all__ = ["command"]
 
 _BARS = "▁▂▃▄▅▆▇█"
 _PLOT_WIDTH = 24
 _CSV_ROWS = 1 << 16
-# TensorBoard's plugin for each kind of value that has no metadata to name one.
-_PLUGINS = {"simple_value": "scalars", "histo": "histograms", "image": "images", "audio": "audio"}
 
 
 @click.command()
@@ -46,7 +45,7 @@ _PLUGINS = {"simple_value": "scalars", "histo": "histograms", "image": "images",
 )
 @click.option("-o", "--output", metavar="FILE", help="Export to this .csv or .parquet file.")
 @_data.reading_options
-@out.json_option
+@json_option
 def command(
     paths: tuple[str, ...],
     tags: tuple[str, ...],
@@ -66,7 +65,7 @@ def command(
     if tags and not len(table):
         raise click.ClickException(f"no scalar's tag matches {' or '.join(tags)}")
     if write:
-        with _data.reading([], options, f"Writing {output}"):
+        with progress(f"Writing {output}"):
             write(table, output)
     series = _series(table)
     if as_json:
@@ -163,44 +162,3 @@ def _plot(values: NDArray[np.float64]) -> str:
         else "!"
         for mean in means
     )
-
-
-def summarise(path: str) -> dict[str, Any]:
-    """What a log or a tree of logs holds, of every kind, for `tfwire show`."""
-    runs = events.runs(path)
-    files = list(chain(*runs.values()))
-    total = graphs = 0
-    values: Counter[tuple[str, str]] = Counter()
-    with _data.reading(files, {}) as watched:
-        for run in runs.values():
-            plugins: dict[str, str] = {}
-            for event in events.read(run, **watched):
-                total += 1
-                graphs += event.HasField("graph_def")
-                for value in event.summary.value:
-                    tag, member = value.tag or value.node_name, value.WhichOneof("value") or ""
-                    if plugin := value.metadata.plugin_data.plugin_name:
-                        plugins.setdefault(tag, plugin)
-                    values[_PLUGINS.get(member) or plugins.get(tag, "other"), tag] += 1
-    tags = [{"tag": tag, "plugin": kind, "values": n} for (kind, tag), n in sorted(values.items())]
-    counts = {"files": len(files), "events": total, "graphs": graphs}
-    return {"kind": "EventLog", "runs": list(runs), **counts, "tags": tags}
-
-
-def print_summary(summary: dict[str, Any], most: int | None) -> None:
-    """Prints the result of `summarise` for a person, with `most` tags of each plugin."""
-    out.fields(
-        [
-            ("Kind", summary["kind"]),
-            ("Runs", f"{len(summary['runs']):,}"),
-            *((key.title(), f"{summary[key]:,}") for key in ("files", "events", "graphs")),
-        ]
-    )
-    sections: dict[str, list[tuple[str, str]]] = {}
-    for each in summary["tags"]:
-        sections.setdefault(each["plugin"], []).append((each["tag"], f"{each['values']:,}"))
-    for plugin, rows in sections.items():
-        out.heading(plugin.capitalize())
-        out.table(["tag", "values"], rows[:most], right=["values"], indent=2)
-        if most and len(rows) > most:
-            out.line(f"  and {len(rows) - most:,} more (--all lists them)")

@@ -16,10 +16,10 @@ from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import describe_shape
 from tfwire._wording import count, listing
 from tfwire.checkpoint._reader import OBJECT_GRAPH
-from tfwire.cli import _inputs
 from tfwire.cli import _output as out
-from tfwire.cli._inputs import Weight
-from tfwire.cli._options import lenient_option
+from tfwire.cli import _parameters
+from tfwire.cli._options import json_option, limit_option, unknown_field_option
+from tfwire.cli._parameters import Weight
 from tfwire.cli._progress import progress
 
 if TYPE_CHECKING:
@@ -46,16 +46,13 @@ class _Source(NamedTuple):
 )
 @click.option("--constants", is_flag=True, help="Take a graph's constants, not its variables.")
 @click.option("--own-names", is_flag=True, help="Export under the variables' names, not the keys.")
-@click.option(
+@limit_option(
     "--max-expanded-bytes",
-    type=click.IntRange(0),
-    metavar="N",
-    default=dtypes.MAX_EXPANDED,
-    show_default=True,
-    help="How much an export may grow from constants that repeat a value.",
+    dtypes.MAX_EXPANDED,
+    "How much an export may grow from constants that repeat a value.",
 )
-@lenient_option
-@out.json_option
+@unknown_field_option
+@json_option
 def command(
     path: str,
     output: str | None,
@@ -87,11 +84,11 @@ def command(
             {"key": key, "name": source.names[key], "dtype": dtype, "shape": shape, "bytes": size}
             for key, dtype, shape, size in weights
         ]
-        out.print_json({"tensors": listed, "parameters": _inputs.totals(weights)})
+        out.print_json({"tensors": listed, "parameters": _parameters.totals(weights)})
         return
     if not output:
         _print_table(weights, source.names)
-    found = _inputs.totals(weights)
+    found = _parameters.totals(weights)
     out.line(
         f"{count(found['count'], 'parameter')} ({out.size(found['bytes'])}) in "
         + count(found["tensors"], "numeric tensor")
@@ -104,7 +101,7 @@ def _matches(key: str, name: str, patterns: tuple[str, ...]) -> bool:
 
 
 def _choose(stored: Stored, constants: bool, max_expanded_bytes: int) -> _Source:
-    checkpoint = None if constants else _inputs.open_variables(stored, needed=True)
+    checkpoint = None if constants else _parameters.open_variables(stored, needed=True)
     # TensorFlow 2 writes a checkpoint even for a model that has no variables.
     if checkpoint is not None and (stored.message is None or checkpoint.keys() - {OBJECT_GRAPH}):
         try:
@@ -112,8 +109,8 @@ def _choose(stored: Stored, constants: bool, max_expanded_bytes: int) -> _Source
         except tfwire.DecodeError as error:
             warnings.warn(f"the variables' own names cannot be read: {error}", stacklevel=1)
             names = {key: key for key in checkpoint}
-        return _Source(_inputs.variables(checkpoint), names, checkpoint.__getitem__)
-    if not constants and checkpoint is None and _inputs.declared_variables(stored.model()):
+        return _Source(_parameters.variables(checkpoint), names, checkpoint.__getitem__)
+    if not constants and checkpoint is None and _parameters.declared_variables(stored.model()):
         raise click.ClickException(
             f"{stored.path}: the graph has variables, but their checkpoint is not beside it; "
             "name the checkpoint, or pass --constants for the graph's constants"
@@ -122,15 +119,15 @@ def _choose(stored: Stored, constants: bool, max_expanded_bytes: int) -> _Source
 
 
 def _constants(path: str, model: object, max_expanded_bytes: int) -> _Source:
-    found = {weight.key: (weight, tensor) for weight, tensor in _inputs.constants(model)}
+    found = {weight.key: (weight, tensor) for weight, tensor in _parameters.constants(model)}
     expanded = 0
 
     def read(key: str) -> Array:
         nonlocal expanded
         weight, tensor = found[key]
         # A listed value takes at least a byte, and at most 16 as an element.
-        if weight.size > 16 * tensor.ByteSize():
-            expanded += weight.size
+        if weight.nbytes > 16 * tensor.ByteSize():
+            expanded += weight.nbytes
             if expanded > max_expanded_bytes:
                 raise tfwire.DecodeError(
                     f"{path}: with {key!r}, constants that repeat a value expand to {expanded} "
@@ -138,7 +135,7 @@ def _constants(path: str, model: object, max_expanded_bytes: int) -> _Source:
                     "raise it with --max-expanded-bytes"
                 )
         try:
-            return tfwire.to_numpy(tensor, max_expanded_bytes=weight.size)
+            return tfwire.to_numpy(tensor, max_expanded_bytes=weight.nbytes)
         except tfwire.Error as error:
             raise tfwire.DecodeError(f"{path}: constant {key!r}: {error}") from None
 
@@ -168,12 +165,12 @@ def _export(weights: list[Weight], source: _Source, output: str, own_names: bool
     if not numeric:
         raise click.ClickException("there is no numeric tensor to export")
 
-    with progress(f"Writing {output}", sum(weight.size for weight in numeric)) as advance:
+    with progress(f"Writing {output}", sum(weight.nbytes for weight in numeric)) as advance:
 
         def arrays() -> Iterator[tuple[str, Array]]:
             for label, weight in zip(labels, numeric, strict=True):
                 yield label, source.read(weight.key)
-                advance(weight.size)
+                advance(weight.nbytes)
 
         remarks = export(arrays(), output)
     if left_out := [w.key for w in weights if not w.numeric and w.key != OBJECT_GRAPH]:

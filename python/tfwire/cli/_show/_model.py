@@ -1,4 +1,4 @@
-"""What `tfwire show` says about a model, as plain data."""
+"""What `tfwire show` says about a model: the facts, then how they are printed."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import tfwire
 from tfwire._tensors import dtypes
-from tfwire._tensors.shapes import dims
-from tfwire.cli._inputs import constants, declared_variables, open_variables, totals, variables
+from tfwire._tensors.shapes import describe_shape, dims
+from tfwire._wording import count
+from tfwire.cli import _output as out
+from tfwire.cli._parameters import constants, declared_variables, open_variables, totals, variables
 from tfwire.graph._model import parts, tags_of
 from tfwire.graph._read import signature_shape
 
@@ -18,9 +20,14 @@ if TYPE_CHECKING:
     from tfwire.checkpoint import Checkpoint
     from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
-__all__ = ["summarise"]
+__all__ = ["print_summary", "summarise"]
 
 _INTERNAL_SIGNATURES = ("__saved_model_init_op", "__saved_model_train_op")
+_SOURCES = {
+    "checkpoint": "",
+    "declarations": ", declared in the graph; no checkpoint was read",
+    "constants": ", as constants of the graph",
+}
 
 
 def summarise(stored: Stored) -> dict[str, Any]:
@@ -124,3 +131,63 @@ def _spec_name(spec: Any) -> str:
 
 def _tally(names: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(names).items(), key=lambda item: (-item[1], item[0])))
+
+
+def print_summary(summary: dict[str, Any], most: int | None) -> None:
+    """Prints the result of `summarise` for a person, with `most` rows of each long list."""
+    facts: list[tuple[str, object]] = [("Kind", summary["kind"])]
+    if summary["kind"] == "OpList":
+        facts += [("Ops", f"{summary['ops']:,}"), ("Deprecated", f"{summary['deprecated']:,}")]
+    elif summary["kind"] == "CheckpointState":
+        facts += [("Latest", summary["latest"]), ("Checkpoints", ", ".join(summary["checkpoints"]))]
+    elif summary["kind"] == "Checkpoint":
+        types = ", ".join(f"{number:,} {dtype}" for dtype, number in summary["dtypes"].items())
+        facts += [("Prefix", summary["prefix"]), ("Shards", summary["shards"]), ("Tensors", types)]
+    if found := summary.get("parameters"):
+        amount = f"{found['count']:,} ({out.size(found['bytes'])})"
+        where = f"{count(found['tensors'], 'tensor')}{_SOURCES[found['source']]}"
+        facts.append(("Parameters", f"{amount} in {where}" if found["tensors"] else "none"))
+
+    graphs = summary.get("graphs", [])
+    out.fields(facts + (_graph_facts(graphs[0]) if len(graphs) == 1 else []))
+    for number, graph in enumerate(graphs, 1):
+        if len(graphs) > 1:
+            out.heading(f"Meta graph {number} of {len(graphs)}")
+            out.fields(_graph_facts(graph))
+        _print_graph(graph, most)
+
+
+def _graph_facts(graph: dict[str, Any]) -> list[tuple[str, object]]:
+    nodes = f"{graph['nodes']:,}"
+    if graph["functions"]:
+        nodes += f", and {graph['function_nodes']:,} in {count(graph['functions'], 'function')}"
+    return [
+        ("Tags", ", ".join(graph["tags"]) or None),
+        ("TensorFlow", graph["tensorflow_version"]),
+        ("Graph version", graph["graph_version"] or None),
+        ("Nodes", nodes),
+    ]
+
+
+def _print_graph(graph: dict[str, Any], most: int | None) -> None:
+    for key, signature in graph["signatures"].items():
+        out.heading(f"Signature {key}")
+        rows = [
+            (side, name, tensor["dtype"], describe_shape(tensor["shape"]), _source(tensor))
+            for side in ("input", "output")
+            for name, tensor in signature[f"{side}s"].items()
+        ]
+        out.table(["", "name", "dtype", "shape", "tensor"], rows, indent=2)
+    inputs = [
+        (name, tensor["dtype"], describe_shape(tensor["shape"]), "optional" * tensor["optional"])
+        for name, tensor in graph.get("inputs", {}).items()
+    ]
+    out.section("Inputs", ["name", "dtype", "shape", ""], inputs, most)
+    out.section("Likely outputs", ["name"], [(name,) for name in graph.get("outputs", ())], most)
+    out.section("Ops", ["op", "count"], [(op, f"{n:,}") for op, n in graph["ops"].items()], most)
+
+
+def _source(tensor: dict[str, Any]) -> str:
+    if "composite" in tensor:
+        return f"{tensor['composite']}({', '.join(tensor['components'])})"
+    return str(tensor["tensor"])

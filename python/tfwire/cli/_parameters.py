@@ -34,7 +34,7 @@ class Weight(NamedTuple):
     key: str
     dtype: str
     shape: tuple[int, ...]
-    size: int
+    nbytes: int
 
     @property
     def numeric(self) -> bool:
@@ -87,7 +87,7 @@ def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
             weight = _weight(scope + name, tensor.dtype, shape)
             if tensor.dtype == dtypes.STRING:
                 size = len(tensor.tensor_content) or sum(map(len, tensor.string_val))
-                weight = weight._replace(size=size)
+                weight = weight._replace(nbytes=size)
             yield weight, tensor
 
 
@@ -96,6 +96,6 @@ def totals(weights: Iterable[Weight]) -> dict[str, int]:
     numeric = [weight for weight in weights if weight.numeric]
     return {
         "count": sum(math.prod(weight.shape) for weight in numeric),
-        "bytes": sum(weight.size for weight in numeric),
+        "bytes": sum(weight.nbytes for weight in numeric),
         "tensors": len(numeric),
     }

@@ -1,0 +1,100 @@
+"""Tells a model from records and logs. What only those two need is imported when one is met."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+import click
+
+import tfwire
+from tfwire._files.folders import model_file
+from tfwire._files.load import RecordsError
+from tfwire._stored import holds_checkpoint, open_stored
+from tfwire.cli import _output as out
+from tfwire.cli._options import json_option, name_options, unknown_field_option
+from tfwire.cli._progress import progress
+from tfwire.cli._show import _model
+
+__all__ = ["command"]
+
+_BRIEF = 15  # rows of a long list that are shown without --all
+
+
+@click.command()
+@click.argument("path")
+@click.option("--all", "everything", is_flag=True, help="List every op, input, output and tag.")
+@unknown_field_option
+@json_option
+def command(path: str, everything: bool, allow_unknown_field: bool, as_json: bool) -> None:
+    """Say what a file or folder is and what it holds.
+
+    PATH is a SavedModel, graph, meta graph, op list, checkpoint, TFRecord or event file.
+    """
+    most = None if everything else _BRIEF
+    if os.path.isdir(path) and not (model_file(path) or holds_checkpoint(path)):
+        from tfwire.events._runs import logs_in
+
+        if any(logs_in(path)):
+            _show_log(path, most, as_json)
+            return
+        if _holds_shards(path):
+            _show_records(path, most, as_json)
+            return
+    try:
+        with progress(f"Reading {path}"):
+            stored = open_stored(path, allow_unknown_field=allow_unknown_field)
+            summary = _model.summarise(stored)
+    except RecordsError:
+        _show_records(path, most, as_json)
+        return
+    if as_json:
+        out.print_json(summary)
+    else:
+        _model.print_summary(summary, most)
+
+
+def _holds_shards(folder: str) -> bool:
+    from tfwire.records._sources import files_in_folder
+
+    for path in filter(os.path.isfile, files_in_folder(folder)):
+        with contextlib.suppress(tfwire.DecodeError):
+            if next(tfwire.records.read(path), None) is not None:
+                return True
+    return False
+
+
+def _show_records(path: str, most: int | None, as_json: bool) -> None:
+    from tfwire.cli import _records
+    from tfwire.records._sources import resolve
+
+    with _options_of("records", _records.command):
+        is_log = _records.is_log(resolve(path))
+        summary = {} if is_log else _records.summarise(resolve(path), {})
+    if is_log:
+        _show_log(path, most, as_json)
+    else:
+        (out.print_json if as_json else _records.print_summary)(summary)
+
+
+def _show_log(path: str, most: int | None, as_json: bool) -> None:
+    from tfwire.cli import _scalars
+    from tfwire.cli._show import _log
+
+    with _options_of("scalars", _scalars.command):
+        summary = _log.summarise(path)
+    if as_json:
+        out.print_json(summary)
+    else:
+        _log.print_summary(summary, most)
+
+
+@contextlib.contextmanager
+def _options_of(name: str, other: click.Command) -> Iterator[None]:
+    """Turns the library's advice into that of the command that has the option."""
+    try:
+        yield
+    except tfwire.DecodeError as error:
+        advice = name_options(str(error), other, f"run `tfwire {name}` and ")
+        raise click.ClickException(advice) from error
