@@ -2,6 +2,7 @@
 
 import json
 from collections import UserDict
+from datetime import datetime
 from decimal import Decimal
 
 import numpy as np
@@ -164,3 +165,28 @@ def test_custom_names_of_enum_values():
     names = ["ARMOR_NONE", 'gr8 "helm"', ""]
     assert json_format.MessageToDict(cls(worn=[0, 1, 2])) == {"worn": names}
     assert json_format.ParseDict({"worn": [*names, "ARMOR_HELM"]}, cls()).worn == [0, 1, 2, 1]
+
+
+NOT_JSON = [datetime(2020, 1, 1), b"\xff", {1}, np.zeros(3), object()]
+
+
+@pytest.mark.parametrize("value", NOT_JSON, ids=lambda value: type(value).__name__)
+def test_an_ignored_key_of_a_dict_may_hold_anything(value):
+    document = {"new": value, "leaf": {"id": 1, "new": [{"a": value}]}}
+    expected = theirs.ParseDict(document, google_class(Three)(), ignore_unknown_fields=True)
+    assert_same(json_format.ParseDict(document, Three(), ignore_unknown_fields=True), expected)
+
+
+@pytest.mark.parametrize("cls", [Three, Two, Known])
+def test_no_field_takes_a_value_that_is_not_json(cls):
+    for field in cls.DESCRIPTOR.fields:
+        with pytest.raises(json_format.ParseError, match=f"{field.name}: .* set, has no JSON form"):
+            json_format.ParseDict({"new": b"\xff", field.name: {1}}, cls(), True)
+
+
+def test_a_struct_is_read_as_a_dict():
+    struct, twin = struct_pb2.Struct(), google_class(struct_pb2.Struct)()
+    for each in (struct, twin):
+        each.update({"oneInt32": 1, "leaf": {"name": "a"}})
+    expected = theirs.ParseDict(twin, google_class(Three)())
+    assert_same(json_format.ParseDict(struct, Three()), expected)

@@ -97,6 +97,7 @@ _PARSE_CAUSES = {
         'Message type "{detail}" has no field named {token}; '
         "pass ignore_unknown_fields=True to skip it"
     ),
+    "no_form": "{detail}",
     "no_type": '"@type" is missing from this Any',
     "no_value": '"value" is missing from this Any, which holds a {detail}',
     "oneof": '{token} is a second field of the oneof "{detail}"; give only one',

@@ -35,6 +35,10 @@ _M = TypeVar("_M", bound=Message)
 
 _TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
+# No field takes so large a number, so it is an error wherever it is not skipped as unknown.
+_STAND_IN_DIGITS = 320
+_STAND_IN: int = 10 ** (_STAND_IN_DIGITS - 1)
+
 
 def MessageToJson(
     message: Message,
@@ -138,7 +142,7 @@ def Parse(
                 f"Failed to parse JSON: byte {error.start} is not UTF-8; save the text as UTF-8"
             ) from None
     text = text.removeprefix("\ufeff")
-    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, locate=True)
+    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, None)
     return message
 
 
@@ -153,22 +157,32 @@ def ParseDict(
 
     The options and errors are those of `Parse`.
     """
+    refused: list[Any] = []
     try:
-        text = _dumps(js_dict)
+        text = _dumps(js_dict, refused)
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     except (TypeError, ValueError) as error:
         raise ParseError(f"Failed to parse JSON: {error}") from None
-    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, locate=False)
+    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, refused)
     return message
 
 
-def _dumps(document: Any) -> str:
+def _dumps(document: Any, refused: list[Any]) -> str:
+    """The document as text. A value with no JSON form goes to `refused`, and has a stand-in."""
+
+    def default(value: Any) -> object:
+        try:
+            return _plain(value)
+        except (TypeError, ValueError):
+            refused.append(value)
+            return _STAND_IN + len(refused) - 1
+
     try:
-        return json.dumps(document, default=_plain)
+        return json.dumps(document, default=default)
     except TypeError:
         # `default` is not asked about keys, and a walk in Python is too slow to come first.
-        return json.dumps(_with_plain_keys(document), default=_plain)
+        return json.dumps(_with_plain_keys(document), default=default)
 
 
 def _with_plain_keys(value: Any) -> Any:
@@ -195,7 +209,19 @@ def _plain(value: Any) -> object:
     if hasattr(value, "__float__"):
         number = float(value)
         return int(value) if number and number.is_integer() else number
-    raise TypeError(f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form")
+    raise TypeError(_no_form(value))
+
+
+def _no_form(value: Any) -> str:
+    return f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form"
+
+
+def _blame(fault: Fault, text: str, refused: list[Any]) -> Fault:
+    """The fault, in terms of the value that was refused if it lies at a stand-in."""
+    token = text[fault.offset : fault.offset + _STAND_IN_DIGITS]
+    if token.isdigit() and 0 <= (position := int(token) - _STAND_IN) < len(refused):
+        return Fault("no_form", fault.offset, _no_form(refused[position]), fault.steps)
+    return fault
 
 
 def _merge(
@@ -204,9 +230,10 @@ def _merge(
     ignore_unknown: bool,
     pool: DescriptorPool | None,
     limit: int,
-    *,
-    locate: bool,
+    refused: list[Any] | None,
 ) -> None:
+    """`refused` is None for the caller's own text, and from `_dumps` for text made from a dict."""
+    locate = refused is None
     filled = bool(Message.ListFields(checked(message)))
     depth = int(max(0, min(limit, 2**29)))
     try:
@@ -214,7 +241,7 @@ def _merge(
             text, type(message), class_finder(pool), bool(ignore_unknown), depth, filled
         )
     except Fault as fault:
-        raise parse_error(fault, text, limit, locate=locate) from None
+        raise parse_error(_blame(fault, text, refused or []), text, limit, locate=locate) from None
     except UnicodeEncodeError as error:
         raise parse_error(Fault("surrogate", error.start), text, limit, locate=locate) from None
     except RecursionError:
