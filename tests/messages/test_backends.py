@@ -79,9 +79,25 @@ def test_the_twins_have_the_same_methods_and_pickles():
         words = tfwire.MetaGraphDef().meta_info_def.function_aliases
         for each in (node, node.input, node.attr, nodes, words):
             print([name for name in dir(each) if not name.startswith("_")])
-            print(pickle.dumps(each, 0))
+            print(pickle.dumps((each, type(each)), 0))
     """)
     assert rust == python
+
+
+@needs_rust
+@pytest.mark.parametrize(("writer", "reader"), [("rust", "python"), ("python", "rust")])
+def test_a_pickled_method_works_on_the_other_back_end(writer, reader):
+    code = """
+        import pickle, tfwire
+        cls = tfwire.NodeDef
+        print(pickle.dumps([cls.FromString, cls.SerializeToString, cls(name="a").ByteSize]))
+    """
+    code = f"""
+        import pickle
+        parse, write, size = pickle.loads({run_python(code, TFWIRE_BACKEND=writer).stdout.strip()})
+        print(write(parse(bytes.fromhex("0a0161"))).hex(), size())
+    """
+    assert run_python(code, TFWIRE_BACKEND=reader).stdout == "0a0161 3\n"
 
 
 @needs_rust

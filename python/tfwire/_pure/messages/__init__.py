@@ -51,3 +51,9 @@ __all__ = [
     "set_extension",
     "unknown_bytes",
 ]
+
+# A pickle of one of these, such as `GraphDef.SerializeToString`, must load on either back end.
+for _each in (Message, *filter(callable, vars(Message).values())):
+    _each.__module__ = "tfwire.protobuf.message"
+for _each in (MessageMap, RepeatedCompositeContainer, RepeatedScalarContainer, ScalarMap):
+    _each.__module__ = "tfwire.protobuf.containers"
