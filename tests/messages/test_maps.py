@@ -111,3 +111,10 @@ def test_a_missing_key_is_as_in_a_dict():
 def test_a_key_that_is_not_utf8_can_be_listed():
     words = schema("two").All.FromString(bytes.fromhex("9a04 06 0a01ff 120161")).map_string
     assert list(words.items()) == [(b"\xff", "a")]
+
+
+def test_a_map_cannot_be_reversed(three):
+    message = three.All(map_int32={5: 6})
+    with pytest.raises(TypeError):
+        list(reversed(message.map_int32))
+    assert message.map_int32 == {5: 6}

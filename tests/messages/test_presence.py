@@ -6,7 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from tests.support.compile import schema
+import tfwire
+from tests.support.compile import compile_proto, schema
 
 WRITES = [
     "x.one_int32 = 0",
@@ -200,3 +201,23 @@ def test_fields_with_awkward_names():
         assert duplicate.ParseFromString(data) == len(data)
         assert (duplicate.Clear, duplicate.self, duplicate.CopyFrom.cls) == (1, 2, 3)
         assert (duplicate._private, getattr(duplicate, "from")) == (4, "a")
+
+
+def test_every_name_in_dir_can_be_read(two):
+    for message in (two.All(), two.Leaf()):
+        assert [name for name in dir(message) if not hasattr(message, name)] == []
+    assert "Extensions" in dir(two.All())
+
+
+def test_a_default_that_is_not_utf8(runtime):
+    text = r'syntax = "proto2"; message M { optional string text = 1 [default = "\xff"]; }'
+    assert compile_proto(text, runtime).M().text == b"\xff"
+
+
+def test_errors_name_the_class():
+    with pytest.raises(AttributeError, match="'CppShapeInferenceResult' object has no"):
+        _ = tfwire.CppShapeInferenceResult().shap
+    with pytest.raises(TypeError, match=r"three\.All, not All; tfwire\.cast converts"):
+        schema("three").All().CopyFrom(schema("three", "google").All())
+    with pytest.raises(TypeError, match=r"three\.All, not Leaf$"):
+        schema("three").All().CopyFrom(schema("three").Leaf())

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
@@ -23,7 +24,8 @@ def run(code):
 
 
 def public_names(namespace):
-    return {name for name in vars(namespace) if not name.startswith("_") and "_dot_" not in name}
+    # pytest rewrites TensorFlow's test_log_pb2, and adds names that begin with "@".
+    return {name for name in vars(namespace) if name[0] not in "_@" and "_dot_" not in name}
 
 
 def test_the_committed_files_are_the_generators_output():
@@ -96,6 +98,13 @@ def test_enum_wrappers():
     with pytest.raises(ValueError, match="no value defined for name 'FLOAT'"):
         types_pb2.DataType.Value("FLOAT")
     assert not hasattr(types_pb2.DataType, "FLOAT")
+
+
+@pytest.mark.parametrize("package", ["tfwire", "google"])
+def test_enum_wrappers_take_arrays_and_bytes(package):
+    syntax = importlib.import_module(f"{package}.protobuf.type_pb2").Syntax
+    assert syntax.Name(np.array(1)) == "SYNTAX_PROTO3"
+    assert syntax.Value(b"SYNTAX_PROTO3") == 1
 
 
 def test_public_imports_are_reexported():

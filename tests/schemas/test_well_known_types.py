@@ -2,6 +2,7 @@
 
 import importlib
 import time
+from collections.abc import MutableMapping, MutableSequence
 from datetime import UTC, date, datetime, timedelta, timezone
 from types import SimpleNamespace
 
@@ -40,6 +41,7 @@ message Holder {
   google.protobuf.Duration span = 2;
   google.protobuf.Struct struct = 3;
   google.protobuf.ListValue list = 4;
+  map<string, google.protobuf.Struct> named = 5;
 }
 """
 
@@ -119,6 +121,9 @@ def test_datetimes_and_arithmetic(moment, zone, span):
         lambda r: after(r.Duration(), "FromJsonString", "-0.5s"),
         lambda r: after(r.Duration(), "FromJsonString", "5"),
         lambda r: r.Struct()["missing"],
+        lambda r: r.Struct()[0],
+        lambda r: [isinstance(each(), MutableMapping) for each in (r.Struct, r.ListValue)],
+        lambda r: [isinstance(each(), MutableSequence) for each in (r.Struct, r.ListValue)],
         lambda r: r.ListValue()[0],
         lambda r: r.ListValue(values=[{}])[0],
         lambda r: after(r.Struct(), "update", {"a": b"bytes"}),
@@ -206,6 +211,29 @@ def test_fields_take_plain_values():
         setattr(assigned, name, value)
     assert encoded(cls(**values)) == encoded(assigned) == expected
     assert encoded(cls(struct={}, list=[])) == b"\x1a\x00\x22\x00"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "holder.struct = other.struct",
+        "holder.list = other.list",
+        "holder.at = other.at",
+        "holder.span = other.span",
+        "holder.list.extend([])",
+        "holder.__init__(named={'k': {}})",
+        "holder.__init__(named={'k': {'a': 1}})",
+        "holder.__init__(named={'k': {'fields': {'a': {'bool_value': True}}}})",
+    ],
+)
+def test_fields_of_well_known_types(line):
+    def edit(runtime):
+        cls = compile_proto(HOLDER, "tfwire" if runtime is OURS else "google").Holder
+        holder = cls(struct={"old": 1})
+        exec(line, {"holder": holder, "other": cls(struct={"a": [1]}, list=[{"b": 2}])})
+        return encoded(holder)
+
+    same(edit)
 
 
 def test_any_packs_and_unpacks_the_messages_of_both_runtimes():

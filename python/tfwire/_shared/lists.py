@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _operator import index as as_index
 
-from tfwire._shared.messages import empty_like
+from tfwire._shared import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,10 @@ class ListMethods:
     def __eq__(self: Any, other: Any) -> Any:
         if self is other:
             return True
-        if not isinstance(other, list | type(self)):
+        area = messages.area
+        if not isinstance(
+            other, (list, area.RepeatedScalarContainer, area.RepeatedCompositeContainer)
+        ):
             return NotImplemented
         # Item by item, since `list` takes a NaN to equal itself if it is the same object.
         return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=False))
@@ -69,7 +72,7 @@ class ListMethods:
         return list, (self[:],)
 
     def __deepcopy__(self: Any, memo: object = None) -> Any:
-        copy = empty_like(self)
+        copy = messages.empty_like(self)
         copy.extend(self)
         return copy
 

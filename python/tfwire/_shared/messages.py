@@ -64,6 +64,10 @@ class MessageMethods:
     def UnknownFields(self: Any) -> Any:
         raise NotImplementedError("use tfwire.protobuf.unknown_fields.UnknownFieldSet(message)")
 
+    def __dir__(self: Any) -> list[str]:
+        """Only the names that can be read."""
+        return [name for name in dir(type(self)) if name != "Extensions" or hasattr(self, name)]
+
     def __reduce__(self: Any) -> tuple[Any, ...]:
         return type(self), (), self.__getstate__()
 

@@ -1,5 +1,8 @@
 """Has the back end make the classes of a file, and gives them their class attributes."""
 
+from _collections_abc import MutableMapping, MutableSequence
+from _operator import index as as_index
+
 from tfwire._backend import messages
 from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
 from tfwire.protobuf.message import Message
@@ -27,6 +30,10 @@ HELPERS = {
     "google.protobuf.Struct": "tfwire.protobuf._struct",
     "google.protobuf.Timestamp": "tfwire.protobuf._time",
 }
+_COLLECTIONS = {
+    "google.protobuf.ListValue": MutableSequence,
+    "google.protobuf.Struct": MutableMapping,
+}
 
 
 class EnumTypeWrapper:
@@ -41,14 +48,15 @@ class EnumTypeWrapper:
         """The first name of `number`."""
         if not hasattr(number, "__index__"):
             raise TypeError(f"Enum value for {self.DESCRIPTOR.name} must be an int, not {number!r}")
-        value = self.DESCRIPTOR.values_by_number.get(number)
+        value = self.DESCRIPTOR.values_by_number.get(as_index(number))
         if value is None:
             raise ValueError(f"Enum {self.DESCRIPTOR.name} has no name defined for value {number}")
         return value.name
 
-    def Value(self, name: str) -> int:
+    def Value(self, name: str | bytes) -> int:
         """The number of `name`."""
-        value = self.DESCRIPTOR.values_by_name.get(name)
+        text = name.decode(errors="replace") if isinstance(name, bytes) else name
+        value = self.DESCRIPTOR.values_by_name.get(text)
         if value is None:
             raise ValueError(f"Enum {self.DESCRIPTOR.name} has no value defined for name {name!r}")
         return value.number
@@ -192,3 +200,5 @@ def _decorate(message: Descriptor, cls: "Any") -> None:
         for name, value in vars(getattr(module, message.name)).items():
             if callable(value) and name not in message.fields_by_name:
                 setattr(cls, name, value)
+        if message.full_name in _COLLECTIONS:
+            _COLLECTIONS[message.full_name].register(cls)

@@ -22,9 +22,12 @@ def parse_default(field: FieldDescriptor, raw: bytes) -> object:
         raise ValueError("only a singular scalar field with presence can have one")
     if field.type == field.TYPE_BYTES:
         return re.sub(rb"(?s)\\(?:([0-7]{1,3})|[xX]([0-9a-fA-F]{1,2})|(.?))", _unescape, raw)
-    text = raw.decode()
     if field.type == field.TYPE_STRING:
-        return text
+        try:
+            return raw.decode()
+        except UnicodeDecodeError:  # as for a parsed string of proto2
+            return raw
+    text = raw.decode()
     if field.type == field.TYPE_DOUBLE:
         return float(text)
     if field.type == field.TYPE_FLOAT:

@@ -12,10 +12,10 @@ _MAX_DEPTH = 100
 
 class Struct:
     def __getitem__(self, key: str) -> Any:
-        fields = _entries(self)
-        if key not in fields:
+        value = _entries(self).get(key)
+        if value is None:
             raise _MissingKey(key)
-        return _read(fields[key])
+        return _read(value)
 
     def __setitem__(self, key: str, value: Any) -> None:
         self.update({key: value})
@@ -65,7 +65,7 @@ class Struct:
             fields[key].CopyFrom(value)
 
     def _internal_assign(self, dictionary: Mapping[str, Any]) -> None:
-        if not hasattr(dictionary, "items"):
+        if not hasattr(dictionary, "keys"):
             raise TypeError(f"A Struct takes a dict, not {type(dictionary).__name__}")
         _replace(self, lambda fresh: fresh.update(dictionary))
 
@@ -103,7 +103,8 @@ class ListValue:
 
     def extend(self, elem_seq: Iterable[Any]) -> None:
         """Appends each of None, a bool, a number, a str, or a list or dict of these."""
-        _elements(self).extend([_value(self, item) for item in elem_seq])
+        if values := [_value(self, item) for item in elem_seq]:
+            _elements(self).extend(values)
 
     def add_struct(self) -> Any:
         """Appends an empty Struct and returns it."""

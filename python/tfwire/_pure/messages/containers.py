@@ -123,6 +123,7 @@ class RepeatedCompositeContainer(_List):
 
 class _Map(_Container):
     __slots__ = ()
+    __reversed__ = None  # or `reversed` would index the map, and so insert keys
     _data_: dict[Any, Any]
 
     def __iter__(self) -> Iterator[Any]:

@@ -65,9 +65,11 @@ class Message:
     @classmethod
     def _require_same_(cls, other: object) -> None:
         if type(other) is not cls:
-            raise TypeError(
-                f"expected a message of the same class, {cls._table_.full_name}, not {type(other)}"
-            )
+            wanted, got = cls._table_.full_name, type(other).__name__
+            error = f"expected a message of the same class, {wanted}, not {got}"
+            if got == cls.__name__:
+                error += "; tfwire.cast converts one of another runtime or pool"
+            raise TypeError(error)
 
     @classmethod
     def FromString(cls, serialized: Bytes, /, *, max_depth: int = 100) -> Self:
@@ -190,7 +192,7 @@ def assign(message: Message, field: Field, value: Any) -> None:
     tree.attach(message)
     if field.is_scalar:
         tree.put(message, field, convert(field, value))
-    elif not field.repeated and _converts(field.cls, value):
+    elif not field.repeated and _converts(field.cls):
         tree.get(message, field)._internal_assign(value)
     else:
         kind = "map, or repeated" if field.repeated else "message"
@@ -199,9 +201,9 @@ def assign(message: Message, field: Field, value: Any) -> None:
         )
 
 
-def _converts(cls: type[Message], value: object) -> bool:
-    """Whether `cls` is a well-known type that may make itself from `value`, such as a datetime."""
-    return hasattr(cls, "_internal_assign") and not isinstance(value, Message)
+def _converts(cls: type[Message]) -> bool:
+    """Whether `cls` is a well-known type that can make itself from a value, such as a datetime."""
+    return hasattr(cls, "_internal_assign")
 
 
 def _set_all(message: Message, fields: dict[Any, Any]) -> None:
@@ -218,7 +220,9 @@ def _set_all(message: Message, fields: dict[Any, Any]) -> None:
             _fill(node, value)
         elif field.is_map and field.entry[1].is_message:
             for key in value:
-                _fill(node[key], value[key])
+                item = value[key]
+                # As in upb, a dict here gives fields, even those of a Struct.
+                (_set_all if isinstance(item, dict) else _fill)(node[key], item)
         elif field.is_map:
             node.update(value)
         elif field.is_message:
@@ -241,7 +245,7 @@ def _fill(child: Any, value: Any) -> None:
             _set_all(child, value)
     elif isinstance(value, dict):
         _set_all(child, value)
-    elif _converts(type(child), value):
+    elif _converts(type(child)) and not isinstance(value, Message):
         child._internal_assign(value)
     else:
         Message.MergeFrom(child, value)

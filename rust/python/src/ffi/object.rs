@@ -214,7 +214,7 @@ impl Obj {
             .to_owned()
     }
 
-    pub fn full_type_name(&self) -> String {
+    fn full_type_name(&self) -> String {
         // SAFETY: a type's name is a C string.
         unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }
             .to_string_lossy()

@@ -13,14 +13,21 @@ use crate::model::{Member, Named, Role};
 pub fn require_class<'a>(class: &'static Class, value: &'a Obj) -> Res<&'a Node> {
     match Node::cast(value) {
         Some(node) if std::ptr::eq(node.class(), class) => Ok(node),
-        _ => {
-            let (wanted, got) = (&class.table.full_name, value.full_type_name());
-            fail(
-                Exc::Type,
-                format!("expected a message of the same class, {wanted}, not {got}"),
-            )
-        }
+        _ => refuse_class(class, value),
     }
+}
+
+#[cold]
+fn refuse_class<T>(class: &Class, value: &Obj) -> Res<T> {
+    let (wanted, got) = (&class.table.full_name, value.type_name());
+    let advice = match wanted.rsplit('.').next() == Some(&got) {
+        true => "; tfwire.cast converts one of another runtime or pool",
+        false => "",
+    };
+    fail(
+        Exc::Type,
+        format!("expected a message of the same class, {wanted}, not {got}{advice}"),
+    )
 }
 
 /// `node.name = value`, or with no value `del node.name`.
@@ -62,7 +69,7 @@ pub fn assign(node: &Node, member: &'static Member, value: &Obj) -> Res {
 fn assign_composite(node: &Node, member: &'static Member, value: &Obj) -> Res {
     node.touch();
     if member.role == Role::Message
-        && let Some(convert) = converter(member.child(), value)?
+        && let Some(convert) = converter(member.child())?
     {
         return convert.call(&[node.read(member)?, value.clone()]).map(drop);
     }
@@ -86,10 +93,7 @@ fn assign_composite(node: &Node, member: &'static Member, value: &Obj) -> Res {
 }
 
 /// The method by which a well-known type makes itself from another object, such as a datetime.
-fn converter(class: &Class, value: &Obj) -> Res<Option<Obj>> {
-    if Node::cast(value).is_some() {
-        return Ok(None);
-    }
+fn converter(class: &Class) -> Res<Option<Obj>> {
     class
         .object()
         .attr(c"_internal_assign")
@@ -161,7 +165,14 @@ fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
             let map = node.child::<Map>(member)?;
             map.touch();
             let set = |key: &Obj, item: &Obj| match member.entry().1.role {
-                Role::Message => fill(Node::require(&container::item(&map, key)?)?, item),
+                Role::Message => {
+                    let child = container::item(&map, key)?;
+                    // As in upb, a dict here gives fields, even those of a Struct.
+                    match item.is_dict() {
+                        true => init_fields(Node::require(&child)?, item),
+                        false => fill(Node::require(&child)?, item),
+                    }
+                }
                 _ => container::set_item(&map, key, Some(item)),
             };
             if value.is_dict() {
@@ -187,7 +198,11 @@ fn fill(child: &Node, value: &Obj) -> Res {
     if value.is_dict() && class.table.full_name != "google.protobuf.Struct" {
         return init_fields(child, value);
     }
-    let Some(convert) = converter(class, value)? else {
+    let convert = match Node::cast(value) {
+        Some(_) => None,
+        None => converter(class)?,
+    };
+    let Some(convert) = convert else {
         return merge_from(child, require_class(class, value)?);
     };
     let Err(error) = convert.call(&[child.clone().into(), value.clone()]) else {

@@ -193,6 +193,9 @@ pub fn define(records: Vec<MessageRecord<'_>>, base: &Obj) -> PyResult<Vec<&'sta
     for (class, (qualname, binds_from_string)) in classes.iter().zip(names) {
         let object = class.object();
         object.set_attr(c"__qualname__", &Obj::str(&qualname)?)?;
+        // This drops the module from the name in CPython's errors, which cut it at 50 bytes.
+        let short_name = qualname.rsplit('.').next().unwrap_or_default();
+        object.set_attr(c"__name__", &Obj::str(short_name)?)?;
         if binds_from_string {
             object.set_attr(
                 FROM_STRING_OF_CLASS.name(),
