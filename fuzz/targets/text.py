@@ -1,5 +1,7 @@
 """Text is refused with a ParseError, or means what it means to google's parser."""
 
+import re
+
 from google.protobuf import text_format as google_text
 
 from fuzz import schemas
@@ -10,6 +12,9 @@ from tfwire.protobuf import json_format, text_format
 
 _STYLES = ["as_utf8", "as_one_line", "use_short_repeated_primitives", "pointy_brackets"]
 _LENIENCY = ["allow_unknown_extension", "allow_field_number", "allow_unknown_field"]
+# The order of a map's entries shows in the bytes of an Any. After a stray backslash, google's parser
+# garbles a character that is not ASCII.
+_INCOMPARABLE = re.compile(r"/|\\[^\0-\x7f]")
 
 
 def seed(rng):
@@ -38,8 +43,7 @@ def check(data):
         theirs = getattr(google_text, verb)(text, twin(), **leniency, descriptor_pool=_pool(twin))
     except Exception:  # tfwire also reads what only the C++ parser does
         return
-    # The order of a map's entries shows in the bytes of an Any.
-    if "/" not in text:
+    if not _INCOMPARABLE.search(text):
         assert plain(ours) == plain(theirs)
 
 
