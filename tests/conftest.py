@@ -1,8 +1,10 @@
-"""Property tests are seeded and quick.
+"""Settings and fixtures for every test.
 
+Property tests are seeded and quick.
 `--hypothesis-profile=thorough` runs many fresh examples and shrinks a failing one.
 """
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
@@ -24,3 +26,11 @@ settings.register_profile(
     print_blob=True,
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def tf():
+    """Real TensorFlow, for tests marked `tensorflow`."""
+    import tensorflow
+
+    return tensorflow

@@ -9,13 +9,6 @@ from tests.support import corpus
 pytestmark = pytest.mark.tensorflow
 
 
-@pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
 def assert_same(tf, path):
     ours = tfwire.checkpoint.read(path)
     theirs = tf.train.load_checkpoint(ours.prefix)

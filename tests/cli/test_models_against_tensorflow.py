@@ -13,13 +13,6 @@ from tests.support.small_models import EXAMPLE
 pytestmark = pytest.mark.tensorflow
 
 
-@pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
 def test_the_example_is_what_its_script_makes_and_runs_after_a_trip_through_text(tf, tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / "model")
     output("convert", folder, folder / "saved_model.pbtxt")

@@ -15,13 +15,6 @@ X = np.float32([[1, 2, 3], [-4, 5, 0.5]])
 
 
 @pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
-@pytest.fixture(scope="module")
 def version_1(tf, tmp_path_factory):
     """A SavedModel with variables, a table from an asset, old-style control flow and training."""
     v1 = tf.compat.v1

@@ -41,13 +41,6 @@ VALUES = [
 
 
 @pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
-@pytest.fixture(scope="module")
 def oracle(tf):
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         pytest.skip("the oracle knows one calling convention")

@@ -4,23 +4,22 @@ import pytest
 
 import tfwire
 from tests.ops.test_check import older_runtime
+from tests.support import command
 from tests.support.graphs import const, frozen, graph, node
-from tfwire.cli import main
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tfwire.save(frozen(), "frozen.pb")
     tfwire.save(older_runtime(), "old.pbtxt")
 
-    def command(*arguments):
-        status = main(arguments)
-        printed = capsys.readouterr()
-        assert not (printed.out if status == 2 else printed.err)
-        return status, printed.out + printed.err
+    def status_and_text(*arguments):
+        status, out, err = command.run(*arguments)
+        assert not (out if status == 2 else err)
+        return status, out + err
 
-    return command
+    return status_and_text
 
 
 def test_listing_ops(run):

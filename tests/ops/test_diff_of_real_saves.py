@@ -9,13 +9,6 @@ from tfwire import ops
 pytestmark = pytest.mark.tensorflow
 
 
-@pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
 def save_module(tf, folder, *, weight=1.0, activation="relu"):
     module = tf.Module()
     module.w = tf.Variable(np.float32([[weight, 2], [3, 4]]), name="w")

@@ -18,13 +18,6 @@ DTYPES = {"int64_list": "int64", "float_list": "float32", "bytes_list": "string"
 COMPRESSIONS = pytest.mark.parametrize("compression", [None, "gzip", "zlib"])
 
 
-@pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
 def payloads_of(tf, path, compression=None):
     dataset = tf.data.TFRecordDataset(str(path), (compression or "").upper()).batch(1000)
     return [payload for batch in dataset.as_numpy_iterator() for payload in batch]

@@ -11,13 +11,6 @@ pytestmark = pytest.mark.tensorflow
 NUMERIC = [name for name, number in dtypes.NUMBERS.items() if dtypes.width(number)]
 
 
-@pytest.fixture(scope="module")
-def tf():
-    import tensorflow
-
-    return tensorflow
-
-
 def assert_same_array(tf, theirs):
     found = tfwire.to_numpy(tfwire.TensorProto.FromString(theirs.SerializeToString()))
     expected = tf.make_ndarray(theirs)
