@@ -1,10 +1,10 @@
 """The byte-level work of reading a checkpoint: checksums of tensors and Snappy index blocks."""
 
 from tfwire._errors import DecodeError
-from tfwire._pure.crc import crc32c
+from tfwire._pure.crc import crc32c, mask
 from tfwire._pure.varint import decode
 
-__all__ = ["crc32c", "decompress_snappy"]
+__all__ = ["crc32c", "decompress_snappy", "mask"]
 
 
 def decompress_snappy(block: bytes) -> bytes | None:

@@ -7,12 +7,12 @@ from typing import Any
 
 from tfwire._errors import DecodeError
 from tfwire._pure import messages, records
+from tfwire._pure.scalars import DELIMITED, I32, I64, VARINT
 
 __all__ = ["points", "spell"]
 
-_VARINT, _FIXED64, _DELIMITED, _FIXED32 = 0, 1, 2, 5
-_EVENT_ONEOF = {(number, _DELIMITED) for number in range(3, 10)}
-_VALUE_ONEOF = {(2, _FIXED32), *((number, _DELIMITED) for number in (3, 4, 5, 6, 8))}
+_EVENT_ONEOF = {(number, DELIMITED) for number in range(3, 10)}
+_VALUE_ONEOF = {(2, I32), *((number, DELIMITED) for number in (3, 4, 5, 6, 8))}
 _DATA_CLASS_SCALAR = 1
 
 _Columns = tuple[bytes, bytes, bytes, bytes]
@@ -42,8 +42,8 @@ def points(
                 if isinstance(value, bytes):
                     leftovers.append((len(values), row, value))
                 indices.append(index)
-                steps.append(event.last(2, _VARINT, 0))
-                times.append(event.last(1, _FIXED64, 0))
+                steps.append(event.last(2, VARINT, 0))
+                times.append(event.last(1, I64, 0))
                 values.append(0.0 if isinstance(value, bytes) else value)
         except DecodeError:
             return row, [], (b"", b"", b"", b""), []
@@ -62,7 +62,7 @@ class _Fields:
     def __init__(self, data: bytes) -> None:
         self.fields: list[tuple[int, int, Any]] = messages.scan(data)
 
-    def all(self, number: int, wire_type: int = _DELIMITED) -> list[Any]:
+    def all(self, number: int, wire_type: int = DELIMITED) -> list[Any]:
         return [value for n, kind, value in self.fields if n == number and kind == wire_type]
 
     def last(self, number: int, wire_type: int, default: Any) -> Any:
@@ -86,13 +86,13 @@ def _values(event: _Fields) -> Iterator[tuple[bytes, bytes, float | bytes | None
         for value in map(_Fields, _Fields(summary).all(1)):
             plugin, data_class = b"", 0
             for metadata in map(_Fields, value.all(9)):
-                data_class = metadata.last(4, _VARINT, data_class)
+                data_class = metadata.last(4, VARINT, data_class)
                 for plugin_data in map(_Fields, metadata.all(1)):
-                    plugin = plugin_data.last(1, _DELIMITED, plugin)
+                    plugin = plugin_data.last(1, DELIMITED, plugin)
             member, pieces = value.oneof(_VALUE_ONEOF)
             if member == 2 or data_class == _DATA_CLASS_SCALAR:
                 plugin = b"scalars"
-            tag = value.last(1, _DELIMITED, b"") or value.last(7, _DELIMITED, b"")
+            tag = value.last(1, DELIMITED, b"") or value.last(7, DELIMITED, b"")
             if member == 2:
                 yield tag, plugin, struct.unpack("<f", pieces[-1].to_bytes(4, "little"))[0]
             else:

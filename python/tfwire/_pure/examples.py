@@ -18,12 +18,12 @@ from typing import Any, TypeAlias
 
 from tfwire._errors import DecodeError
 from tfwire._pure import messages, records, varint
+from tfwire._pure.scalars import DELIMITED, I32, START_GROUP, VARINT
 
 __all__ = ["decode", "encode", "export_stream", "scan", "unpack"]
 
 _NO_KIND, _BYTES, _FLOAT, _INT64, _MIXED = range(5)
 _ABSENT, _MISTYPED, _MALFORMED = -1, -2, -3
-_VARINT, _DELIMITED, _GROUP, _FIXED32 = 0, 2, 3, 5
 
 Part: TypeAlias = tuple[bytes, bytes]  # data and the starts of its records
 Key: TypeAlias = tuple[bytes, bool]  # a name, and whether it is a feature list's
@@ -84,7 +84,7 @@ def scan(parts: list[Part]) -> tuple[int | None, bool, list[tuple[Key, int, int,
                 seen[key, kind] = first, rows + 1, min(least, length), max(most, length)
         except DecodeError:
             return row, False, []
-        sequences = sequences or any(field[:2] == (2, _DELIMITED) for field in _fields(payload))
+        sequences = sequences or any(field[:2] == (2, DELIMITED) for field in _fields(payload))
     return None, sequences, [(*key, *counts) for key, counts in seen.items()]
 
 
@@ -171,7 +171,7 @@ def _require(condition: object) -> None:
 def _repeated(data: bytes) -> list[bytes]:
     """The items of a message that holds nothing but a repeated field 1."""
     fields = _fields(data)
-    _require(all(field[:2] == (1, _DELIMITED) for field in fields))
+    _require(all(field[:2] == (1, DELIMITED) for field in fields))
     return [field[2] for field in fields]
 
 
@@ -179,11 +179,11 @@ def _entries(payload: bytes, with_lists: bool) -> dict[Key, bytes]:
     _require(len(payload) >> 31 == 0)
     entries = {}
     for number, wire_type, body in _fields(payload):
-        _require(wire_type != _GROUP)
-        if wire_type == _DELIMITED and (number == 1 or (number == 2 and with_lists)):
+        _require(wire_type != START_GROUP)
+        if wire_type == DELIMITED and (number == 1 or (number == 2 and with_lists)):
             for entry in _repeated(body):
                 pair = _fields(entry)
-                _require([field[:2] for field in pair] == [(1, _DELIMITED), (2, _DELIMITED)])
+                _require([field[:2] for field in pair] == [(1, DELIMITED), (2, DELIMITED)])
                 entries[pair[0][2], number == 2] = pair[1][2]
     return entries
 
@@ -201,12 +201,12 @@ def _values(feature: bytes) -> tuple[int, list[Any]]:
     if not feature:
         return _NO_KIND, []
     (kind, wire_type, body), *rest = _fields(feature)
-    _require(kind <= _INT64 and wire_type == _DELIMITED and not rest)
+    _require(kind <= _INT64 and wire_type == DELIMITED and not rest)
     if kind == _BYTES:
         return kind, _repeated(body)
     fields = _fields(body)
-    if [field[:2] for field in fields] != [(1, _DELIMITED)]:
-        _require(all(field[:2] == (1, _FIXED32 if kind == _FLOAT else _VARINT) for field in fields))
+    if [field[:2] for field in fields] != [(1, DELIMITED)]:
+        _require(all(field[:2] == (1, I32 if kind == _FLOAT else VARINT) for field in fields))
         return kind, [field[2] for field in fields]
     packed = fields[0][2]
     if kind == _FLOAT:
@@ -228,7 +228,7 @@ def _pack(kind: int, lengths: array[int], steps: array[int], values: list[Any]) 
 
 
 def _field(number: int, body: bytes) -> bytes:
-    return bytes([number << 3 | _DELIMITED]) + varint.encode(len(body)) + body
+    return bytes([number << 3 | DELIMITED]) + varint.encode(len(body)) + body
 
 
 def _encoded_values(kind: int, sizes: bytes, data: bytes) -> list[bytes]:

@@ -12,7 +12,6 @@ import numpy as np
 from tfwire._backend import checkpoint as backend
 from tfwire._errors import DecodeError
 from tfwire._files import foreign
-from tfwire._pure.crc import mask
 from tfwire._tensors import dtypes
 from tfwire._tensors.arrays import Array, reshape, split_strings, string_lengths
 from tfwire._tensors.shapes import known_shape
@@ -99,7 +98,7 @@ class Shards:
         return data, crc
 
     def _check(self, entry: BundleEntryProto, crc: int) -> None:
-        if self.verify and mask(crc) != entry.crc32c:
+        if self.verify and backend.mask(crc) != entry.crc32c:
             raise self._damaged(entry, "checksum mismatch")
 
     def _damaged(self, entry: BundleEntryProto, fault: str) -> DecodeError:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from tfwire._backend import checkpoint as backend
 from tfwire._errors import DecodeError
 from tfwire._files.foreign import TABLE_MAGIC
-from tfwire._pure.crc import mask
 from tfwire.varint import decode
 
 __all__ = ["read_table"]
@@ -47,7 +46,7 @@ def _block(data: bytes, offset: int, size: int) -> bytes:
     if end + _TRAILER > len(data):
         raise _damaged(offset, "runs past the end of the file")
     stored = int.from_bytes(data[end + 1 : end + _TRAILER], "little")
-    if mask(backend.crc32c(data[offset : end + 1])) != stored:
+    if backend.mask(backend.crc32c(data[offset : end + 1])) != stored:
         raise _damaged(offset, "fails its checksum")
     if data[end] == 0:
         return data[offset:end]

@@ -1,16 +1,7 @@
-//! The byte-level work of reading a checkpoint: checksums of tensors and Snappy index blocks.
-
-use crc_fast::{CrcAlgorithm, Digest};
+//! The Snappy blocks of a checkpoint's index.
 
 /// No Snappy element yields more than 64 bytes from 3.
 const MAX_EXPANSION: usize = 22;
-
-/// The CRC-32C of `data`, continuing from `crc`, the CRC of whatever came before.
-pub fn extend_crc32c(crc: u32, data: &[u8]) -> u32 {
-    let mut digest = Digest::new_with_init_state(CrcAlgorithm::Crc32Iscsi, u64::from(!crc));
-    digest.update(data);
-    digest.finalize() as u32
-}
 
 /// Decompresses a raw Snappy block, or gives `None` if it is malformed.
 pub fn decompress_snappy(block: &[u8]) -> Option<Vec<u8>> {
@@ -24,14 +15,6 @@ pub fn decompress_snappy(block: &[u8]) -> Option<Vec<u8>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_crc_continues_across_pieces() {
-        assert_eq!(
-            extend_crc32c(extend_crc32c(0, b"1234"), b"56789"),
-            0xE306_9283
-        );
-    }
 
     #[test]
     fn the_most_compressible_block_is_accepted() {

@@ -1,8 +1,7 @@
 //! The points in records of Event; `tfwire._pure.events` states the rules.
 
-use super::examples::BadRow;
 use super::names::{Name, Names};
-use super::records::Part;
+use super::records::{BadRow, Part};
 use crate::wire::{Reader, Value};
 
 const SCALARS: &[u8] = b"scalars";

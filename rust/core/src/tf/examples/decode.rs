@@ -1,9 +1,9 @@
 //! Records to columns.
 
 use super::grammar::{self, Sink};
-use super::{BadRow, Column, Key, Kind};
+use super::{Column, Key, Kind};
 use crate::tf::names::{Name, Names};
-use crate::tf::records::Part;
+use crate::tf::records::{BadRow, Part};
 
 const ABSENT: i32 = -1;
 const MISTYPED: i32 = -2;

@@ -51,7 +51,3 @@ pub struct Column<B> {
     pub sizes: B,
     pub values: B,
 }
-
-/// The index of a record that is no Example.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BadRow(pub usize);

@@ -1,8 +1,8 @@
 //! Counts what records hold.
 
-use super::{BadRow, Key, Kind, grammar};
+use super::{Key, Kind, grammar};
 use crate::tf::names::Names;
-use crate::tf::records::Part;
+use crate::tf::records::{BadRow, Part};
 
 /// The rows that have one feature with one kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -31,7 +31,7 @@ pub struct Split {
 /// Finds the records from `start` on. Without `verify` only their lengths are checked.
 pub fn split(data: &[u8], start: usize, verify: bool, max_length: u64) -> Split {
     let mut starts = Vec::new();
-    let mut checksums = LengthChecksums::new();
+    let mut checksums = LengthChecksums::default();
     let mut at = start;
     let stop = loop {
         let rest = data.get(at..).unwrap_or_default();
@@ -80,6 +80,10 @@ impl<'a> Part<'a> {
     }
 }
 
+/// The index of a record that is not the message it should be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BadRow(pub usize);
+
 /// Appends records to a buffer.
 #[derive(Default)]
 pub struct Framer {
@@ -126,10 +130,6 @@ fn checksum_of(data: &[u8]) -> [u8; 4] {
 struct LengthChecksums([(u64, [u8; 4]); 64]);
 
 impl LengthChecksums {
-    fn new() -> Self {
-        Self([(0, checksum_of(&[0; 8])); 64])
-    }
-
     #[inline]
     fn of(&mut self, length: u64) -> [u8; 4] {
         let slot = &mut self.0[(length % 64) as usize];
@@ -142,7 +142,7 @@ impl LengthChecksums {
 
 impl Default for LengthChecksums {
     fn default() -> Self {
-        Self::new()
+        Self([(0, checksum_of(&[0; 8])); 64])
     }
 }
 
