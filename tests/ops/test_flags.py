@@ -69,3 +69,11 @@ def test_tags_choose_the_meta_graph():
     assert kinds(model, saved_model_tags=["serve"]) == []
     assert kinds(model, saved_model_tags=["train"]) == ["flags-array"]
     assert kinds(model, saved_model_tags=["gpu"]) == ["flags-tags"]
+
+
+def test_a_name_that_is_not_utf8_is_a_finding():
+    latin_1 = tfwire.ModelFlags.FromString(b"\x0a\x04\x0a\x02x\xe9\x12\x02y\xe9")
+    assert [(f.kind, f.message) for f in ops.check(frozen(), flags=latin_1)] == [
+        ("flags-name", "the array name b'x\\xe9' is not UTF-8"),
+        ("flags-name", "the array name b'y\\xe9' is not UTF-8"),
+    ]

@@ -34,13 +34,21 @@ def graphs_for(
         if not wanted or meta is None or wanted == set(meta.meta_info_def.tags)
     ]
     if not chosen:
-        findings.append(Finding("flags-tags", f"no meta graph has the tags {sorted(wanted)}"))
+        findings.append(
+            Finding("flags-tags", f"no meta graph has the tags {sorted(wanted, key=str)}")
+        )
     return chosen
 
 
 def check_flags(flags: ModelFlags, graph: GraphDef, body: Body) -> Iterator[Finding]:
     """Every way in which the flags and the graph disagree."""
     fed = [array.name for array in flags.input_arrays]
+    names: list[str | bytes] = [*fed, *flags.output_arrays, *flags.control_output_arrays]
+    names += (n for s in flags.rnn_states for n in (s.state_array, s.back_edge_source_array))
+    # A proto2 string that is not UTF-8 reads as bytes.
+    if raw := [name for name in names if isinstance(name, bytes)]:
+        yield from (Finding("flags-name", f"the array name {name!r} is not UTF-8") for name in raw)
+        return
     arrays = [("input array", name) for name in fed]
     arrays += (("output array", name) for name in flags.output_arrays)
     for (role, name), count in Counter(arrays).items():
