@@ -2,6 +2,7 @@
 
 import io
 import math
+import pickle
 import struct
 
 import duckdb
@@ -174,3 +175,10 @@ def test_real_files(entry):
     table = events.scalars(path := corpus.path(entry["path"]))
     assert (len(table), len(set(table["tag"]))) == (entry["scalar_points"], entry["scalar_tags"])
     assert sum(1 for _ in events.read(path)) == entry["records"]
+
+
+def test_the_table_knows_its_columns_and_can_go_to_another_process(tmp_path):
+    table = events.scalars(save(tmp_path / LOG, simple("loss", 3, 0.5)))
+    assert "step" in table and "loss" not in table
+    expected = {"run": ["."], "tag": ["loss"], "step": [3], "wall_time": [103], "value": [0.5]}
+    assert pickle.loads(pickle.dumps(table)).to_pydict() == expected

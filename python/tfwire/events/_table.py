@@ -21,6 +21,8 @@ class Scalars(_arrow.Stream):
     `table["step"]` is a NumPy array and `to_pydict` gives lists.
     """
 
+    __module__ = "tfwire.events"
+
     def __init__(
         self,
         names: list[tuple[str, str]],
@@ -50,6 +52,9 @@ class Scalars(_arrow.Stream):
     def __len__(self) -> int:
         return len(self._series)
 
+    def __contains__(self, column: object) -> bool:
+        return column in self.column_names
+
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column in self._words:
             return np.array(self._words[column], object)[self._series]
@@ -60,6 +65,10 @@ class Scalars(_arrow.Stream):
     def to_pydict(self) -> dict[str, list[Any]]:
         """Each column as a list."""
         return {name: self[name].tolist() for name in self.column_names}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        names = list(zip(*self._words.values(), strict=True))
+        return Scalars, (names, self._series, self._numbers)
 
     def __repr__(self) -> str:
         return f"<Scalars: {len(self):,} rows of {', '.join(self.column_names)}>"
