@@ -73,3 +73,9 @@ def test_an_unknown_compression(tmp_path):
     with pytest.raises(ValueError, match="'zstd'"):
         Writer(tmp_path / "a", compression="zstd")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("target", [io.StringIO(), b"name.tfrecord"])
+def test_a_target_that_takes_no_bytes_is_refused_before_any_record(target):
+    with pytest.raises(TypeError, match="a path or a file opened with 'wb'"):
+        Writer(target)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import os
 from typing import Literal, TypeAlias
 
 from tfwire._errors import EncodeError, Error
 from tfwire._files.atomic import AtomicFile
 from tfwire._files.folders import MODEL_FILES, STATE_FILE, model_file
-from tfwire._files.streams import Writable, write_all
+from tfwire._files.streams import Writable, require_writable, write_all
 from tfwire.protobuf.message import Message
 
 __all__ = ["Format", "save"]
@@ -43,10 +42,7 @@ def save(
     if format not in (None, "binary", "text", "json"):
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if not isinstance(target, str | os.PathLike):
-        if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
-            raise TypeError(
-                f"expected a path or a file opened with 'wb', not {type(target).__name__}"
-            )
+        require_writable(target)
         format = format or _format_of(str(getattr(target, "name", "")))
         write_all(target, _encode(message, format, drop_unknown))
         return

@@ -4,7 +4,7 @@ import errno
 import io
 from typing import Protocol
 
-__all__ = ["CHUNK", "Readable", "Writable", "read_up_to", "write_all"]
+__all__ = ["CHUNK", "Readable", "Writable", "read_up_to", "require_writable", "write_all"]
 
 CHUNK = 1 << 20
 
@@ -29,6 +29,12 @@ def read_up_to(file: Readable, limit: int) -> bytes:
             raise TypeError("the file is open in text mode; open it with 'rb'")
         gathered.write(chunk)
     return gathered.getvalue()
+
+
+def require_writable(target: object) -> None:
+    """Refuses a target that is not a path, unless it takes bytes."""
+    if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+        raise TypeError(f"expected a path or a file opened with 'wb', not {type(target).__name__}")
 
 
 def write_all(file: Writable, data: bytes) -> None:

@@ -39,7 +39,7 @@ class Options(TypedDict, total=False):
     """The longest record to accept (default 1 GiB)."""
     max_decompressed_bytes: int
     """The most that one compressed file may expand to (default 64 GiB)."""
-    progress: Callable[[int], object]
+    progress: Callable[[int], object] | None
     """Called with the number of bytes just read from a file."""
 
 
@@ -49,7 +49,7 @@ DEFAULTS: Options = {
     "shard": None,
     "max_record_bytes": 1 << 30,
     "max_decompressed_bytes": 64 << 30,
-    "progress": lambda size: None,
+    "progress": None,
 }
 
 

@@ -19,7 +19,9 @@ class Stream:
     what came before it.
     """
 
-    def __init__(self, read: Callable[[int], bytes], progress: Callable[[int], object]) -> None:
+    def __init__(
+        self, read: Callable[[int], bytes], progress: Callable[[int], object] | None
+    ) -> None:
         self._read = read
         self._progress = progress
         self._input = self._take(HEADER)
@@ -37,7 +39,8 @@ class Stream:
 
     def _take(self, size: int) -> bytes:
         data = self._read(size)
-        self._progress(len(data))
+        if self._progress is not None:
+            self._progress(len(data))
         return data
 
     def _inflate(self, size: int) -> bytes:

@@ -10,7 +10,7 @@ from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._backend import records
 from tfwire._files.atomic import AtomicFile
-from tfwire._files.streams import write_all
+from tfwire._files.streams import require_writable, write_all
 from tfwire.records._stream import OVERHEAD
 
 __all__ = ["Compression", "Output", "Target", "Writer"]
@@ -45,6 +45,7 @@ class Output:
             self._atomic = AtomicFile(target)
             self._forgotten = weakref.finalize(self, _forget, self._atomic, os.getpid())
             target = self._atomic.file
+        require_writable(target)
         self._file = target
         self.closed = False
 
