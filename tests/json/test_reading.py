@@ -190,3 +190,15 @@ def test_a_struct_is_read_as_a_dict():
         each.update({"oneInt32": 1, "leaf": {"name": "a"}})
     expected = theirs.ParseDict(twin, google_class(Three)())
     assert_same(json_format.ParseDict(struct, Three()), expected)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [{}, {"new": 1}, {"oneEnum": "NEW"}, {"oneInt32": 0}, {"leaf": None}, {"leaves": []}],
+    ids=str,
+)
+def test_reading_into_an_unset_child(document):
+    message, twin = Three(), google_class(Three)()
+    json_format.ParseDict(document, message.one_message, ignore_unknown_fields=True)
+    theirs.ParseDict(document, twin.one_message, ignore_unknown_fields=True)
+    assert_same(message, twin)

@@ -218,7 +218,7 @@ def test_merge_lines_replaces_scalars():
     assert text_format.MergeLines(["op: 'a'", b"op: ''"], tfwire.NodeDef(op="x")).op == ""
 
 
-@pytest.mark.parametrize("text", ["", "id: 0", "id: 1"])
+@pytest.mark.parametrize("text", ["", "# note", "id: 0", 'name: ""', "id: 1"])
 def test_parsing_into_an_unset_child(text):
     ours, theirs = pair("three")
     assert_read_alike(text, ours.leaf, theirs.leaf)

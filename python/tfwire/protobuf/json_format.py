@@ -236,10 +236,11 @@ def _merge(
     locate = refused is None
     filled = bool(Message.ListFields(checked(message)))
     depth = int(max(0, min(limit, 2**29)))
+    arguments = text, type(message), class_finder(pool), bool(ignore_unknown), depth
     try:
-        data, changes = _area.parse(
-            text, type(message), class_finder(pool), bool(ignore_unknown), depth, filled
-        )
+        data, changes = _area.parse(*arguments, filled)
+        if not data and not filled:
+            data, changes = _area.parse(*arguments, True)  # to learn whether it names any field
     except Fault as fault:
         raise parse_error(_blame(fault, text, refused or []), text, limit, locate=locate) from None
     except UnicodeEncodeError as error:
@@ -248,8 +249,10 @@ def _merge(
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     if changes:
         _clear_replaced(message, changes)
-    # A map's entry is a level on the wire, though not in JSON.
-    Message.MergeFromString(message, data, max_depth=2 * depth)
+    # Merging even nothing would make an unset child present.
+    if data or changes:
+        # A map's entry is a level on the wire, though not in JSON.
+        Message.MergeFromString(message, data, max_depth=2 * depth)
 
 
 def _clear_replaced(root: Message, changes: list[tuple[int, int, bool]]) -> None:

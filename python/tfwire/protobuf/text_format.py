@@ -290,19 +290,20 @@ def _read(
         raise ParseError("Message too deep: max_recursion_depth counts the root, so is at least 1.")
     else:
         max_depth = min(max_recursion_depth - 1, len(text))
+    cls, find = type(message), _class_finder(descriptor_pool)
+    options: dict[str, Any] = {name: bool(value) for name, value in allowed.items()}
+    present = [field.number for field, _ in Message.ListFields(message)]
     try:
-        data = _text.to_wire(
-            text,
-            type(message),
-            [field.number for field, _ in Message.ListFields(message)],
-            _class_finder(descriptor_pool),
-            merge=merge,
-            max_depth=max_depth,
-            **{name: bool(value) for name, value in allowed.items()},
-        )
+        data = _text.to_wire(text, cls, present, find, merge=merge, max_depth=max_depth, **options)
+        if not data:
+            # A zero makes an unset child present, but may be left out unless it replaces a value.
+            present = [field.number for field in cls.DESCRIPTOR.fields if not field.has_presence]
+            data = _text.to_wire(
+                text, cls, present, find, merge=True, max_depth=max_depth, **options
+            )
     except _text.Fault as fault:
         raise _explain(text, *fault.args) from None
     # Merging even nothing would make an unset child present.
-    if data or text.strip():
+    if data:
         # The depth is checked already, and the wire can take two levels for one of the text.
         Message.MergeFromString(message, data, max_depth=2 * max_depth + 1)
