@@ -109,6 +109,7 @@ def test_comparison(three):
     assert (message.many_int32 != [1]) is False
     assert message.leaves == [three.Leaf()]
     assert message.many_message == message.many_string
+    assert message.many_float != message.many_float
     assert message.many_float != reparsed(message).many_float
     assert type(message.leaves[:]) is list
 

@@ -12,6 +12,8 @@ from tests.support.compile import compile_proto, schema
 WRITES = [
     "x.one_int32 = 0",
     "x.SetInParent()",
+    "x.map_int32.MergeFrom(type(x)().map_int32)",
+    "x.map_message.MergeFrom(type(x)().map_message)",
     "x.Clear()",
     "x.ClearField('leaf')",
     "x.CopyFrom(type(x)())",

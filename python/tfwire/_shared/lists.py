@@ -51,8 +51,6 @@ class ListMethods:
         return any(item == value for item in self)
 
     def __eq__(self: Any, other: Any) -> Any:
-        if self is other:
-            return True
         area = messages.area
         if not isinstance(
             other, (list, area.RepeatedScalarContainer, area.RepeatedCompositeContainer)

@@ -100,6 +100,7 @@ class ScalarMapMethods:
 
     def MergeFrom(self: Any, other: Any, /) -> None:
         self.update(other)
+        _set_owner(self)
 
 
 class MessageMapMethods:
@@ -114,3 +115,10 @@ class MessageMapMethods:
         for key, value in [(key, value.__deepcopy__({})) for key, value in other.items()]:
             self.pop(key, None)
             messages.area.Message.CopyFrom(self[key], value)
+        _set_owner(self)
+
+
+def _set_owner(field: Any) -> None:
+    """Makes the map's message present, as any write has done already unless the map is empty."""
+    if not field:
+        field.clear()
