@@ -1,5 +1,6 @@
 """A DecodeError says what is wrong, in which field, at which byte, and what to do."""
 
+import gzip
 import pickle
 
 import pytest
@@ -81,3 +82,18 @@ def test_scan_splits_one_level():
     assert messages.scan(data) == expected
     with pytest.raises(tfwire.DecodeError):
         messages.scan(data[:-1])
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"),
+    [
+        (b'node {\n  name: "x"\n}\n', "text format; use text_format.Parse"),
+        (b'\xef\xbb\xbf# A graph.\r\n\r\nnode: {name: "x"}', "text format; use text_format.Parse"),
+        (b'{\n  "node": [{"name": "x"}]\n}', "JSON; use json_format.Parse"),
+        (gzip.compress(b"\n\x03\n\x01x", mtime=0), "gzip; use gzip.decompress"),
+    ],
+)
+def test_another_encoding_is_named(data, advice):
+    assert str(failure(data, tfwire.GraphDef)).endswith(
+        f"; the data looks like {advice} or tfwire.load"
+    )

@@ -45,7 +45,8 @@ class ListMethods:
         self.extend(other)
 
     def __reversed__(self: Any) -> Iterator[Any]:
-        return reversed(list(self))
+        items: list[Any] = list(self)
+        return reversed(items)
 
     def __contains__(self: Any, value: object) -> bool:
         return any(item == value for item in self)

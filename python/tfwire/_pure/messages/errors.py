@@ -28,11 +28,16 @@ class Level:
     field: Field | None = None  # of the current record
 
 
-def error(type_name: str, cause: str, offset: int, advice: str, steps: list[str]) -> DecodeError:
+def error(
+    type_name: str, data: bytes, cause: str, offset: int, advice: str, steps: list[str]
+) -> DecodeError:
     if steps:
         cause += f" inside {'.'.join(steps[:_SHOWN_STEPS])}{'...' * (len(steps) > _SHOWN_STEPS)}"
     text = f"Error parsing message with type '{type_name}': {cause} at byte {offset}; {advice}"
-    return DecodeError(text, offset, ".".join(steps))
+    # Imported late, since it needs `re`, which is slow to load.
+    from tfwire._shared.misread import parse_error
+
+    return parse_error(text, offset, ".".join(steps), data)
 
 
 def describe(type_name: str, data: bytes, levels: list[Level], fault: Fault) -> DecodeError:
@@ -48,7 +53,7 @@ def describe(type_name: str, data: bytes, levels: list[Level], fault: Fault) -> 
     elif isinstance(fault, TooDeep):
         cause = f"the nesting depth passes the limit of {levels[0].depth}"
         advice = "pass a higher max_depth to allow it"
-    return error(type_name, cause, offset, advice, _steps(data, levels))
+    return error(type_name, data, cause, offset, advice, _steps(data, levels))
 
 
 def _steps(data: bytes, levels: list[Level]) -> list[str]:

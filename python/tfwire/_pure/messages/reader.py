@@ -39,7 +39,9 @@ def read(message: Message, data: bytes, max_depth: int) -> None:
     """Merges `data` into `message`. On an error, what was read so far stays."""
     name = message._table_.full_name
     if len(data) > MAX_INPUT:
-        raise errors.error(name, "the data reaches the limit of 4 GiB", MAX_INPUT, "split it", [])
+        raise errors.error(
+            name, data, "the data reaches the limit of 4 GiB", MAX_INPUT, "split it", []
+        )
     reader = _Reader(data)
     try:
         tree.run(reader.message(message, Level(0, len(data), max_depth, open_ended=True)))

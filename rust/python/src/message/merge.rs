@@ -13,7 +13,7 @@ use tfwire_core::wire::{Reader, Value, WireType, put_bytes, put_tag, put_varint}
 use super::encode::{Order, encode};
 use crate::container::{List, Map};
 use crate::convert;
-use crate::errors::decode_error;
+use crate::errors::parse_error;
 use crate::ffi::{Bytes, Class, Node, Res, Word, without_gil};
 use crate::model::{Member, Role};
 
@@ -45,7 +45,7 @@ impl Source {
                     "Error parsing message with type '{}': {error}",
                     table.full_name
                 );
-                decode_error(&message, error.offset, &error.path())
+                parse_error(&message, error.offset, &error.path(), &input)
             }
         }
     }
