@@ -45,8 +45,8 @@ class ListMethods:
         self.extend(other)
 
     def __reversed__(self: Any) -> Iterator[Any]:
-        items: list[Any] = list(self)
-        return reversed(items)
+        items: list[Any] = self[::-1]
+        return iter(items)
 
     def __contains__(self: Any, value: object) -> bool:
         return any(item == value for item in self)
