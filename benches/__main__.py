@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.5, help="time for each case")
     parser.add_argument("--cases", action="store_true", help="print each input's ratio too")
     parser.add_argument("--chart", type=Path, help="draw the headline ratios in this SVG file")
+    parser.add_argument("--untimed", action="store_true", help="only see that each job runs")
     options = parser.parse_args()
 
     print(f"Back end: {tfwire.backend}. Inputs: {inputs.ORIGIN}.\n")
@@ -48,6 +49,12 @@ def main() -> None:
             continue
         if row.needs and not importlib.util.find_spec(row.needs):
             print(f"| {row.name} | {row.peer} | not run: needs {row.needs} | | | |")
+            continue
+        if options.untimed:
+            for case in row.cases():
+                for job in (case.ours, *case.peers):
+                    job()
+            print(f"| {row.name} | {row.peer or ''} | runs | | | |", flush=True)
             continue
         timings = [harness.measure(case, options.seconds) for case in row.cases()]
         print(report(row, timings), flush=True)
