@@ -82,7 +82,7 @@ def _scalars(framed):
 def _compare_back_ends(framed):
     part = framed, _backend.records.split(framed, 0, True, len(framed))[0]
     points = _scalars(framed)
-    with mock.patch.object(events, "events", pure_events):
+    with mock.patch.object(events._scalars, "events", pure_events):
         assert _scalars(framed) == points
     bad, has_lists, seen = _backend.examples.scan([part])
     expected = pure_examples.scan([part])
