@@ -26,7 +26,7 @@ try:
     from pyspark.sql import datasource, types
     from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 except ImportError as error:
-    raise ImportError(f"{error}; pip install 'tfwire[spark]'") from error
+    raise ImportError(f"{error}; pip install pyspark pyarrow") from error
 
 __all__ = ["TFRecordDataSource"]
 

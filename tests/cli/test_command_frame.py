@@ -8,6 +8,7 @@ import pytest
 
 import tfwire
 from tests.support.command import error, output
+from tests.support.records import example, framed
 from tests.support.small_models import EXAMPLE, add_constant, frozen_graph
 from tfwire.cli import _output
 
@@ -95,3 +96,22 @@ def test_wide_characters_keep_columns_straight(capsys):
 def test_a_misspelt_or_forgotten_command():
     assert "did you mean 'check'?" in error("chek", EXAMPLE)
     assert f"did you mean `tfwire show {EXAMPLE}`?" in error(EXAMPLE)
+
+
+@pytest.mark.parametrize("name", ["show", "check", "weights"])
+def test_a_dash_names_the_commands_that_read_it(name):
+    assert "only convert, records and scalars" in error(name, "-")
+
+
+@pytest.mark.parametrize("name", ["show", "check", "weights", "records", "scalars"])
+def test_a_url_is_named_as_one(name):
+    assert "a URL is not a path; use a local file" in error(name, "memory://bucket/model")
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+def test_records_in_a_pipe_are_not_shown_in_part():
+    source, sink = os.pipe()
+    with open(source, "rb"):
+        with open(sink, "wb") as file:
+            file.write(framed(example(id=[1])))
+        assert "tfwire records -" in error("show", f"/dev/fd/{source}")

@@ -141,4 +141,4 @@ def test_wrong_use(uneven, tmp_path, monkeypatch):
     assert "raise --max-features" in error("records", uneven, "--max-features", 2)
     assert "raise --max-record-bytes" in error("records", uneven, "--max-record-bytes", 2)
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    assert "tfwire[arrow]" in error("records", uneven, "-o", target)
+    assert "pip install pyarrow" in error("records", uneven, "-o", target)

@@ -125,7 +125,7 @@ def test_constants_are_not_passed_off_as_the_weights_of_a_model_without_its_vari
 def test_a_wrong_suffix_and_a_missing_extra(tmp_path, monkeypatch):
     assert ".npz or .safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.h5")
     monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
-    assert "tfwire[safetensors]" in error("weights", EXAMPLE, "-o", tmp_path / "w.safetensors")
+    assert "pip install safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.safetensors")
 
 
 @corpus.each("saved_model")

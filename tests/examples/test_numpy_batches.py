@@ -123,3 +123,25 @@ def test_whole_batches_before_damage_are_given():
 def test_wrong_arguments(make, problem):
     with pytest.raises((TypeError, ValueError), match=problem):
         make()
+
+
+def test_a_feature_list_read_as_a_feature_or_the_reverse_warns():
+    with pytest.warns(UserWarning, match="'frames' reads as absent.*FeatureList"):
+        next(examples.read_numpy(io.BytesIO(framed(FRAMES)), {"frames": VarLen("float32")}))
+    with pytest.warns(UserWarning, match="'id' reads as absent.*VarLen"):
+        next(examples.read_numpy(io.BytesIO(framed(FRAMES)), {"id": FeatureList("int64")}))
+
+
+def test_a_schema_stands_for_all_of_its_features():
+    file = io.BytesIO(framed(example(id=[1], age=[3]), example(id=[2])))
+    schema = examples.infer_schema(file)
+    file.seek(0)
+    [batch] = examples.read_numpy(file, schema)
+    assert (batch["id"].tolist(), batch["age"].tolist()) == ([1, 2], [[3], []])
+
+
+def test_a_dtype_may_be_numpy_s():
+    assert FixedLen(np.int64) == FixedLen("int64")
+    assert VarLen(np.dtype("float32")) == VarLen("float32")
+    with pytest.raises(ValueError, match="dtype is 'float64'"):
+        VarLen(np.float64)

@@ -108,3 +108,8 @@ def test_a_wide_table():
     rows = [{f"f{n:03}": [n * (-7) ** row] for n in range(300)} for row in range(3)]
     rows[1] |= {"f100": [1, 2], "f200": []}
     assert written({name: [row[name] for row in rows] for name in rows[0]}) == rows
+
+
+def test_rows_of_several_dimensions_are_ambiguous():
+    with pytest.raises(EncodeError, match=r"'image' has rows .* ravel\(\) .* tolist\(\)"):
+        examples.write(io.BytesIO(), {"image": [np.zeros((2, 2)), np.zeros((2, 2))]})

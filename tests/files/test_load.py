@@ -188,3 +188,10 @@ def test_wrong_arguments_say_what_to_pass():
         tfwire.load(io.StringIO("node {}"))
     with pytest.raises(TypeError, match="message class"):
         tfwire.load(EXAMPLE, tfwire.GraphDef())
+
+
+def test_a_text_model_hidden_by_a_binary_one_is_pointed_out(tmp_path):
+    tfwire.save(saved_model(), tmp_path / "saved_model.pb")
+    (tmp_path / "saved_model.pbtxt").write_text("saved_model_schema_version: 2")
+    with pytest.warns(UserWarning, match="saved_model.pbtxt is ignored"):
+        assert tfwire.load(tmp_path) == saved_model()

@@ -117,3 +117,9 @@ def test_a_pipe_that_will_not_wait_is_an_error_and_not_a_short_file(write):
     large = tfwire.TensorProto(tensor_content=bytes(1 << 22))
     with open(reading, "rb"), open(writing, "wb", 0) as file, pytest.raises(BlockingIOError):
         write(large, file)
+
+
+def test_a_model_is_not_saved_to_a_new_folder_without_its_variables(tmp_path):
+    with pytest.raises(FileNotFoundError, match="copy the model's folder first"):
+        tfwire.save(saved_model(), f"{tmp_path}/new/")
+    assert not os.listdir(tmp_path)

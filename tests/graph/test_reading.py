@@ -64,3 +64,9 @@ def test_the_calls_of_a_saver_are_no_outputs():
 def test_the_unused_pivots_of_a_cond_are_no_outputs():
     ends = (node(name, "Identity", "x") for name in ("cond/switch_t", "cond/pred_id", "y"))
     assert tfwire.graph.outputs(graph(placeholder("x"), *ends)) == ["y"]
+
+
+def test_the_saver_s_file_name_is_no_input():
+    model = tfwire.load(EXAMPLE)
+    [signature_input] = model.meta_graphs[0].signature_def["serving_default"].inputs.values()
+    assert [f"{each.name}:0" for each in inputs(model)] == [signature_input.name]

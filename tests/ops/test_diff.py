@@ -252,3 +252,9 @@ def test_a_chain_of_100_000_nodes():
     b = copy.deepcopy(a)
     b.node[50_000].op = "Other"
     assert brief(a, b) == [("node", "changed", "n49999", "op: NoOp -> Other")]
+
+
+def test_two_messages_do_not_vouch_for_their_variables():
+    graph = tfwire.GraphDef(node=[{"name": "w", "op": "VarHandleOp"}])
+    with pytest.warns(UserWarning, match="pass two paths"):
+        assert ops.diff(graph, copy.deepcopy(graph)) == []

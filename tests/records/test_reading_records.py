@@ -153,3 +153,22 @@ def test_an_index_refuses_a_compressed_or_changed_file(tmp_path):
         path.write_bytes(changed)
         with pytest.raises(tfwire.DecodeError, match="has changed"):
             indexed[0]
+
+
+def test_folders_inside_a_folder_are_not_left_out_in_silence(tmp_path):
+    save(tmp_path / "day=1" / "part-0", b"a")
+    save(tmp_path / "_temporary" / "part-0", b"c")
+    with pytest.raises(FileNotFoundError, match=r"not read \(day=1\); .*\*\*"):
+        records.count(tmp_path)
+    save(tmp_path / "part-0", b"b")
+    with pytest.warns(UserWarning, match=r"not read \(day=1\)"):
+        assert list(records.read(tmp_path)) == [b"b"]
+    assert sorted(records.read(f"{tmp_path}/**/")) == [b"a", b"b"]
+
+
+def test_another_kind_of_file_in_a_folder_is_named_with_a_way_round_it(tmp_path):
+    save(tmp_path / "train.tfrecord-00000-of-00001", b"a")
+    (tmp_path / "dataset_info.json").write_text('{"name": "pets", "splits": []}')
+    with pytest.raises(tfwire.DecodeError, match=r"dataset_info.json.*name a pattern"):
+        records.count(tmp_path)
+    assert records.count(tmp_path / "*.tfrecord*") == 1

@@ -61,7 +61,7 @@ def test_values(proto, dtype, values):
         (tensor(7, [1 << 62], tensor_content=b"\x01a"), "lengths of"),
         (tensor(7, [1], tensor_content=b"\x05a"), "add up to 5 bytes, but 1"),
         (tensor(20, []), "resource has no array form"),
-        (tensor(0, []), "invalid has no array form"),
+        (tensor(0, []), "no dtype; it may be a field that was never set"),
         (tensor(77, []), r"dtype\(77\) has no array form"),
     ],
 )

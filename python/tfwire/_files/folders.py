@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 
 from tfwire._errors import Error
 from tfwire._wording import listing
@@ -21,6 +22,9 @@ def model_file(folder: str) -> str | None:
 
 def main_file(folder: str) -> str:
     """The file that stands for the folder."""
+    binary, text, _ = (os.path.join(folder, name) for name in MODEL_FILES)
+    if os.path.exists(binary) and os.path.exists(text):
+        warnings.warn(f"{text} is ignored, as by TensorFlow, for {binary}", stacklevel=3)
     state = os.path.join(folder, STATE_FILE)
     if found := model_file(folder) or (state if os.path.isfile(state) else None):
         return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from typing import Literal, TypeAlias
 
@@ -48,8 +49,12 @@ def save(
         return
 
     path = os.fspath(target)
-    if os.path.isdir(path) and type(message).DESCRIPTOR.full_name == "tensorflow.SavedModel":
-        path = _file_in_folder(path, format)
+    if type(message).DESCRIPTOR.full_name == "tensorflow.SavedModel":
+        if os.path.isdir(path):
+            path = _file_in_folder(path, format)
+        elif path.endswith(("/", os.sep)):
+            advice = "copy the model's folder first, since the message lacks its variables"
+            raise FileNotFoundError(errno.ENOENT, f"No such folder; {advice}", path)
     try:
         data = _encode(message, format or _format_of(path), drop_unknown)
     except Error as error:

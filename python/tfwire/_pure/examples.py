@@ -129,7 +129,7 @@ def export_stream(
         import pyarrow as pa
     except ImportError:
         raise ImportError(
-            "on the pure-Python back end Arrow output needs pyarrow: pip install 'tfwire[arrow]'"
+            "on the pure-Python back end Arrow output needs a package: pip install pyarrow"
         ) from None
 
     def build(node: Node) -> Any:

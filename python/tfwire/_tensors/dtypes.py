@@ -102,6 +102,8 @@ def numpy_dtype(number: int) -> np.dtype[Any]:
     if base(number) == STRING:
         return np.dtype(object)
     label, _, _, home = _TYPES.get(base(number), _UNKNOWN)
+    if not number:
+        raise Error("the tensor has no dtype; it may be a field that was never set")
     if not home:
         raise Error(f"a tensor of type {name(number)} has no array form")
     if home == "ml_dtypes":

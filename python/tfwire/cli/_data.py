@@ -52,9 +52,7 @@ def need_pyarrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise click.ClickException(
-            "writing Parquet needs an extra: pip install 'tfwire[arrow]'"
-        ) from None
+        raise click.ClickException("writing Parquet needs a package: pip install pyarrow") from None
     return pyarrow.parquet
 
 

@@ -78,7 +78,7 @@ def _write_safetensors(arrays: Iterable[tuple[str, Array]], path: str) -> None:
         import safetensors.numpy
     except ImportError:
         raise click.ClickException(
-            "writing .safetensors needs an extra: pip install 'tfwire[safetensors]'"
+            "writing .safetensors needs a package: pip install safetensors"
         ) from None
     tensors = dict(arrays)
     for name, array in tensors.items():

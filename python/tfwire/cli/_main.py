@@ -102,6 +102,10 @@ def _explain(error: Exception) -> str:
         return f"{error.format_message()} See '{error.ctx.command_path} --help'."
     if isinstance(error, click.ClickException):
         return error.format_message()
+    if isinstance(error, FileNotFoundError) and error.filename == "-":
+        return "only convert, records and scalars read - as standard input; name a file"
+    if isinstance(error, FileNotFoundError) and "://" in str(error.filename):
+        return f"{error.filename}: a URL is not a path; use a local file"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, tfwire.Error | OSError | ImportError):

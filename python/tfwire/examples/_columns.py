@@ -1,5 +1,6 @@
 """Decodes a task into columns, checks them against their specs, and gives them their shapes."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -41,6 +42,8 @@ class Decoder:
                 raise ValueError(f"two columns read the feature {key[0].decode()!r}")
             kinds[key] = spec._kind
         self._wanted = list(kinds.items())
+        # A name that is read both as a feature and as a feature list cannot be a mix-up.
+        self._unchecked = {key for key in kinds if (key[0], not key[1]) not in kinds}
 
     def decode(self, task: Task) -> list["Column"]:
         bad, decoded = examples.decode(task.parts(), self._wanted)
@@ -55,7 +58,23 @@ class Decoder:
         if faults:
             row, index = min(faults)
             raise task.error(row, self._explain(task, row, index, columns[index]))
+        if task.rows and self._unchecked:
+            self._warn_of_mix_ups(task, columns)
         return columns
+
+    def _warn_of_mix_ups(self, task: Task, columns: list["Column"]) -> None:
+        """A feature list that is read as a feature, or the reverse, would just seem absent."""
+        unchecked, self._unchecked = self._unchecked, set()
+        pairs = zip(self._keys, columns, strict=True)
+        absent = {key for key, column in pairs if column.most == _ABSENT} & unchecked
+        for (name, is_list), *_ in examples.scan(task.parts())[2] if absent else ():
+            if (name, not is_list) in absent:
+                what, spec = ("feature list", "FeatureList") if is_list else ("feature", "VarLen")
+                warnings.warn(
+                    f"{name.decode()!r} reads as absent, because the records have it as a {what}; "
+                    f"read it with {spec}",
+                    stacklevel=1,
+                )
 
     def _explain(self, task: Task, row: int, index: int, column: "Column") -> str:
         spec, key, length = column.spec, self._keys[index], int(column.lengths[row])

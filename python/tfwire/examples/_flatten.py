@@ -134,6 +134,11 @@ def _nest(inner: Flat, offsets: NDArray[Any], valid: NDArray[np.bool_] | None = 
 def _from_list(rows: Any) -> Flat:
     valid = np.array([row is not None for row in rows], bool)
     items = [row for row in rows if row is not None]
+    if any(isinstance(item, np.ndarray) and item.ndim > 1 for item in items):
+        raise EncodeError(
+            "has rows that are arrays of several dimensions; use each row's ravel() for one "
+            "feature of an Example, or its tolist() for a feature list of a SequenceExample"
+        )
     levels: list[NDArray[Any]] = []
     while items and len(levels) < 3 and all(isinstance(item, _LISTS) for item in items):
         levels.append(np.array(list(map(len, items))))

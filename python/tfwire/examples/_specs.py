@@ -43,8 +43,10 @@ class Spec:
     name: str | None = None
 
     def __post_init__(self) -> None:
-        # TensorFlow's "string" is bytes.
-        dtype = "bytes" if self.dtype == "string" else self.dtype
+        given: object = self.dtype
+        if isinstance(given, type | np.dtype):
+            given = np.dtype(given).name
+        dtype = "bytes" if given == "string" else given  # TensorFlow's name
         if not isinstance(dtype, str) or dtype not in _KINDS:
             raise ValueError(f"dtype is {dtype!r}; it must be {', '.join(map(repr, _KINDS))}")
         object.__setattr__(self, "dtype", dtype)

@@ -100,7 +100,7 @@ def _batches(data: Any, outermost: bool = True) -> Iterator[tuple[Mapping[str, A
         try:
             import pyarrow as pa
         except ImportError:
-            raise ImportError("Arrow input needs pyarrow: pip install 'tfwire[arrow]'") from None
+            raise ImportError("Arrow input needs a package: pip install pyarrow") from None
         if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
             # pandas' own export keeps or drops an index by its values, not by its name.
             data = pa.Table.from_pandas(data, preserve_index=any(data.index.names))

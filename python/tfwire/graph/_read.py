@@ -71,9 +71,11 @@ def walk(model: Model) -> Iterator[tuple[str, NodeDef]]:
 
 
 def inputs(model: Model) -> list[Input]:
-    """The placeholders of a graph, in the graph's order."""
-    graph = _only_graph(model)
-    return [describe_input(node, graph) for node in graph.node if node.op in PLACEHOLDERS]
+    """The placeholders of a graph, in the graph's order, less that for a saver's file name."""
+    graph, meta = _only_graph(model), parts(model)[0][0]
+    file_name = None if meta is None else node_of(meta.saver_def.filename_tensor_name)
+    nodes = (node for node in graph.node if node.op in PLACEHOLDERS and node.name != file_name)
+    return [describe_input(node, graph) for node in nodes]
 
 
 def outputs(model: Model) -> list[str]:

@@ -221,7 +221,8 @@ class _Cutter:
         here = self._here()
         error = self._error(f"{checksum} checksum mismatch in {here}")
         if checksum == "length" and not self.base + self.at:
-            error = self._error(self._not_records())
+            advice = "; to leave it out, name a pattern such as 'FOLDER/*.tfrecord*'"
+            error = self._error(self._not_records() + (advice if self.source.listed else ""))
         size = HEADER if checksum == "length" else OVERHEAD + self._length()
         if self.live and not self.options["skip_bad"]:
             if not self._zeros_from(self.at + size - 1):

@@ -4,11 +4,14 @@ import errno
 import glob
 import io
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import PurePath
 from typing import IO, Any, TypeAlias
 
 from tfwire._errors import Error
+from tfwire._wording import listing
 
 __all__ = ["Source", "Sources", "files_in_folder", "is_data", "resolve"]
 
@@ -30,6 +33,7 @@ class Source:
         self.path = given if isinstance(given, str) else None
         names = (self.path, getattr(given, "path", None), getattr(given, "name", None))
         self.name = next((name for name in names if isinstance(name, str)), "<file>")
+        self.listed = root is not None  # found in a folder, not named by the caller
         self.root = root or os.path.dirname(self.name)
         self._given = given
         self._borrowed = hasattr(given, "read")
@@ -104,19 +108,42 @@ def resolve(paths: Sources, files_in: Callable[[str], list[str]] = files_in_fold
 
 def _expand(pattern: str, files_in: Callable[[str], list[str]]) -> list[str]:
     matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+
+    def files_at(path: str) -> list[str]:
+        if not os.path.isdir(path):
+            return [path]
+        # A wildcard does not lead into `_temporary`, where a failed job leaves its shards.
+        guessed = set(PurePath(path).parts) - set(PurePath(pattern).parts)
+        return files_in(path) if all(map(is_data, guessed)) else []
+
     # `**` matches a folder as well as the files in it.
-    files = dict.fromkeys(
-        file for path in matches for file in (files_in(path) if os.path.isdir(path) else [path])
-    )
+    files = dict.fromkeys(file for path in matches for file in files_at(path))
+    below = _passed_over(pattern) if files_in is files_in_folder else ""
     if files:
+        if below:
+            warnings.warn(f"{pattern}: {below}", stacklevel=4)
         return list(files)
-    if matches:
+    if below:
+        reason = f"The folder holds no files, and {below}"
+    elif matches:
         reason = "The folder holds no files of this kind"
     elif "://" in pattern:
         reason = "A URL is not a path; pass fsspec.open_files(url) instead"
     else:
         reason = "No file matches" if glob.escape(pattern) != pattern else os.strerror(errno.ENOENT)
     raise FileNotFoundError(errno.ENOENT, reason, pattern)
+
+
+def _passed_over(path: str) -> str:
+    """Advice, if the path is a folder with folders in it."""
+    if not os.path.isdir(path):
+        return ""
+    with os.scandir(path) as entries:
+        names = sorted(entry.name for entry in entries if is_data(entry.name) and entry.is_dir())
+    if not names:
+        return ""
+    everything = os.path.join(glob.escape(path), "**", "")
+    return f"the folders in it are not read ({listing(names)}); {everything!r} includes them"
 
 
 def _seekable(file: Any) -> bool:

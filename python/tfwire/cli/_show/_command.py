@@ -46,7 +46,12 @@ def command(path: str, everything: bool, allow_unknown_field: bool, as_json: boo
         with progress(f"Reading {path}"):
             stored = open_stored(path, allow_unknown_field=allow_unknown_field)
             summary = _model.summarise(stored)
-    except RecordsError:
+    except RecordsError as error:
+        if not os.path.isfile(path):
+            raise click.ClickException(
+                f"{path}: the pipe holds records, and can be read only once; "
+                "send it to `tfwire records -`"
+            ) from error
         _show_records(path, most, as_json)
         return
     if as_json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from tfwire._tensors import dtypes
 from tfwire._tensors.shapes import describe_shape
 from tfwire._wording import listing
 from tfwire.graph._model import parts, tags_of
-from tfwire.graph._read import signature_shape
+from tfwire.graph._read import VARIABLES, signature_shape, walk
 from tfwire.graph._references import holders, references
 from tfwire.ops._attrs import same_tensor
 from tfwire.ops._diff._graphs import GraphComparison
@@ -51,7 +52,14 @@ def diff(
     if isinstance(a, str | os.PathLike) and isinstance(b, str | os.PathLike):
         return list(_compare_stored(read(a), read(b)))
     old, new = (read(m).model() if isinstance(m, str | os.PathLike) else m for m in (a, b))
-    return list(_compare_models(old, new))
+    found = list(_compare_models(old, new))
+    if not found and any(node.op in VARIABLES for _, node in walk(old)):
+        warnings.warn(
+            "the graphs are alike, but a message does not hold the values of its variables; "
+            "pass two paths to compare those",
+            stacklevel=2,
+        )
+    return found
 
 
 def _compare_stored(a: Stored, b: Stored) -> Iterator[Difference]:
