@@ -3,8 +3,11 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import tfwire
 from benches.harness import Case, row
@@ -35,19 +38,21 @@ def show() -> Iterator[Case]:
     yield Case("resnet-50", lambda: _python("-m", "tfwire", "show", model), lambda: _python(*peer))
 
 
-@row(
-    "Read every tensor of a checkpoint, checksums on",
-    target=1.3,
-    peer="tf.train.load_checkpoint",
-    needs="tensorflow",
-)
-def read_checkpoint() -> Iterator[Case]:
+def _read_checkpoint(consume: Callable[[Iterator[Any]], object]) -> Iterator[Case]:
     import tensorflow as tf
 
     prefix = str(_resnet() / "variables" / "variables")
 
     def peer() -> object:
         reader = tf.train.load_checkpoint(prefix)
-        return {key: reader.get_tensor(key) for key in reader.get_variable_to_shape_map()}
+        return consume(map(reader.get_tensor, reader.get_variable_to_shape_map()))
 
-    yield Case("resnet-50", lambda: dict(tfwire.checkpoint.read(prefix)), peer)
+    yield Case("resnet-50", lambda: consume(iter(tfwire.checkpoint.read(prefix).values())), peer)
+
+
+for _name, _consume in [
+    ("Read every tensor of a checkpoint, and keep all", list),
+    ("Read every tensor of a checkpoint, one at a time", partial(deque, maxlen=0)),
+]:
+    _register = row(_name, target=1.3, peer="tf.train.load_checkpoint", needs="tensorflow")
+    _register(partial(_read_checkpoint, _consume))

@@ -5,6 +5,8 @@ below are field numbers of descriptor.proto. The bytes must be well formed: `_ch
 for a file that protoc did not write.
 """
 
+import sys
+
 from tfwire._backend import messages
 from tfwire._errors import Error
 from tfwire._records import (
@@ -265,7 +267,7 @@ class FileReader:
         self, values: "dict[int, Any]", index: int, prefix: str, features: "Features"
     ) -> FieldDescriptor:
         field = FieldDescriptor()
-        name = field.name = values[1].decode()
+        name = field.name = sys.intern(values[1].decode())  # look-ups then compare addresses
         if 10 in values:
             field.json_name = values[10].decode()
         else:

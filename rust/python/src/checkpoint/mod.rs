@@ -1,14 +1,14 @@
 //! The `checkpoint` area; `tfwire._pure.checkpoint` is its twin.
 
-use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use tfwire_core::tf::{checkpoint, crc};
 
+use crate::ffi::Buffer;
+
 #[pyfunction]
 #[pyo3(signature = (data, crc = 0))]
-fn crc32c(py: Python<'_>, data: PyBuffer<u8>, crc: u32) -> PyResult<u32> {
-    // Another thread may write to the buffer, so it is copied. Callers pass cache-sized pieces.
-    Ok(crc::extend_crc32c(crc, &data.to_vec(py)?))
+fn crc32c(data: &Bound<'_, PyAny>, crc: u32) -> PyResult<u32> {
+    Ok(crc::extend_crc32c(crc, Buffer::of(&data.into())?.bytes()))
 }
 
 #[pyfunction]
