@@ -5,6 +5,7 @@ from importlib import import_module
 
 import pytest
 
+from fuzz import schemas
 from fuzz.__main__ import NAMES
 
 
@@ -17,3 +18,11 @@ def test_seeds(name):
     rng = random.Random(0)
     for _ in range(20):
         target(name).check(target(name).seed(rng))
+
+
+@pytest.mark.parametrize("keys", [b"ab", b"ba"])
+def test_a_map_under_a_key_that_is_not_utf8(keys):
+    needy = next(cls for cls in schemas.ROOTS if cls.__name__ == "Needy")
+    inner = b"".join(b"\x22\x05\x0a\x01%c\x12\x00" % key for key in keys)
+    data = b"\x22\x13\x0a\x01\xff\x12\x0e" + inner
+    target("binary").check(schemas.join(needy, random.Random(0), data))

@@ -46,7 +46,9 @@ def has_stray_entry(root):
 
 
 def _has_unordered_map(message):
-    return any(is_map(field) and len(value) > 1 for field, value in message.ListFields())
+    """An entry that upb cannot look up, since its key is not UTF-8, may hold one."""
+    maps = [value for field, value in message.ListFields() if is_map(field)]
+    return any(len(keys) > 1 or any(isinstance(key, bytes) for key in keys) for keys in maps)
 
 
 def assert_same_bytes(ours, theirs):
