@@ -1,6 +1,7 @@
 """Text is refused with a ParseError, or is JSON and means what it means to google's parser."""
 
 import json
+import re
 from contextlib import suppress
 
 from google.protobuf import json_format as google_json
@@ -11,6 +12,9 @@ from tests.support.compare import plain
 from tests.support.generate import arguments
 from tests.support.google import google_class
 from tfwire.protobuf import json_format
+
+# The order of a map's entries shows in the bytes of an Any. google's parser drops the sign of -0.
+_INCOMPARABLE = re.compile(r"/|-0(?![.\deE])")
 
 
 def seed(rng):
@@ -37,6 +41,5 @@ def check(data):
         theirs = google_json.Parse(text, twin(), lenient, twin.DESCRIPTOR.file.pool)
     except google_json.ParseError:
         return
-    # The order of a map's entries shows in the bytes of an Any.
-    if "/" not in text:
+    if not _INCOMPARABLE.search(text):
         assert plain(ours) == plain(theirs)

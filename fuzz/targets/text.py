@@ -13,8 +13,8 @@ from tfwire.protobuf import json_format, text_format
 _STYLES = ["as_utf8", "as_one_line", "use_short_repeated_primitives", "pointy_brackets"]
 _LENIENCY = ["allow_unknown_extension", "allow_field_number", "allow_unknown_field"]
 # The order of a map's entries shows in the bytes of an Any. After a stray backslash, google's
-# parser garbles a character that is not ASCII.
-_INCOMPARABLE = re.compile(r"/|\\[^\0-\x7f]")
+# parser garbles a character that is not ASCII. It does not know the escape of "?".
+_INCOMPARABLE = re.compile(r"/|\\[^\0-\x7f]|\\\?")
 
 
 def seed(rng):

@@ -26,3 +26,11 @@ def test_a_map_under_a_key_that_is_not_utf8(keys):
     inner = b"".join(b"\x22\x05\x0a\x01%c\x12\x00" % key for key in keys)
     data = b"\x22\x13\x0a\x01\xff\x12\x0e" + inner
     target("binary").check(schemas.join(needy, random.Random(0), data))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("text", rb'choice_bytes: "\?"'), ("json", b'{"choiceDouble": -0}')]
+)
+def test_a_documented_difference_from_google_is_no_fault(name, text):
+    three = next(cls for cls in schemas.ROOTS if cls.DESCRIPTOR.full_name == "three.All")
+    target(name).check(schemas.join(three, random.Random(0), text))
