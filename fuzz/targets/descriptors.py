@@ -50,7 +50,10 @@ def _use(descriptor):
     values = {}
     for field in descriptor.fields:
         field.GetOptions()
-        values[field.name] = {} if field.message_type else field.default_value
+        value = {} if field.message_type else field.default_value
+        # As in upb, a default that is not UTF-8 reads as bytes, which cannot be assigned.
+        is_broken = field.type == field.TYPE_STRING and isinstance(value, bytes)
+        values[field.name] = "" if is_broken else value
     message = cls(**values)
     for extension in descriptor.file.pool.FindAllExtensions(descriptor):
         assert Message.Extensions.__get__(message)[extension] is not None

@@ -13,8 +13,9 @@ from tests.support.generate import arguments
 from tests.support.google import google_class
 from tfwire.protobuf import json_format
 
-# The order of a map's entries shows in the bytes of an Any. google's parser drops the sign of -0.
-_INCOMPARABLE = re.compile(r"/|-0(?![.\deE])")
+# The order of a map's entries shows in the bytes of an Any. google's parser drops the sign of -0,
+# and in a FieldMask changes the case of letters beyond ASCII.
+_INCOMPARABLE = re.compile(r"/|-0(?![.\deE])|(?s:mask.*([^\0-\x7f]|\\u))")
 
 
 def seed(rng):

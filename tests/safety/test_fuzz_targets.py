@@ -4,9 +4,11 @@ import random
 from importlib import import_module
 
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from fuzz import schemas
 from fuzz.__main__ import NAMES
+from tests.support.compile import schema
 
 
 def target(name):
@@ -28,9 +30,20 @@ def test_a_map_under_a_key_that_is_not_utf8(keys):
     target("binary").check(schemas.join(needy, random.Random(0), data))
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @pytest.mark.parametrize(
-    ("name", "text"), [("text", rb'choice_bytes: "\?"'), ("json", b'{"choiceDouble": -0}')]
+    ("name", "cls", "text"),
+    [
+        ("text", schema("three").All, r'choice_bytes: "\?"'),
+        ("json", schema("three").All, '{"choiceDouble": -0}'),
+        ("json", schemas.Known, '{"mask": "É"}'),
+    ],
 )
-def test_a_documented_difference_from_google_is_no_fault(name, text):
-    three = next(cls for cls in schemas.ROOTS if cls.DESCRIPTOR.full_name == "three.All")
-    target(name).check(schemas.join(three, random.Random(0), text))
+def test_a_documented_difference_from_google_is_no_fault(name, cls, text):
+    target(name).check(schemas.join(cls, random.Random(0), text.encode()))
+
+
+def test_a_default_that_is_not_utf8():
+    field = {"name": "s", "number": 1, "label": 1, "type": 9, "default_value": "@"}
+    file = FileDescriptorProto(name="a.proto", message_type=[{"name": "M", "field": [field]}])
+    target("descriptors").check(file.SerializeToString().replace(b"@", b"\xaa"))
