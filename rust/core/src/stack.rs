@@ -1,11 +1,13 @@
 //! Recursion that cannot overflow the stack, whatever the depth or the thread.
 
+/// Room for a level's own frames and the bounded recursion of the validator's fast pass. Frames are
+/// several times as large in a debug build.
+const MARGIN: usize = if cfg!(debug_assertions) { 1024 } else { 128 } << 10;
+
 /// Runs one level of a recursion, on a fresh piece of stack if this one is nearly spent.
-///
-/// The margin covers a level's own frames and the bounded recursion of the validator's fast pass.
 #[inline]
 pub fn descend<R>(level: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(128 << 10, 2 << 20, level)
+    stacker::maybe_grow(MARGIN, 2 << 20, level)
 }
 
 /// `descend` for a recursion that knows its depth: looking at every eighth level is enough.
