@@ -9,7 +9,7 @@ from tfwire._errors import Error
 from tfwire.examples._columns import Decoder
 from tfwire.examples._parallel import ordered_map, thread_count
 from tfwire.examples._schema import MAX_FEATURES, Schema, columns_of, quoted, scan
-from tfwire.examples._specs import BYTES, Features, Spec, VarLen, specs_of
+from tfwire.examples._specs import BYTES, Features, specs_of
 from tfwire.examples._tasks import Task, tasks
 from tfwire.records._blocks import Options, blocks
 from tfwire.records._sources import Sources, resolve
@@ -76,7 +76,10 @@ def read_numpy(
     `FeatureList` (a `Ragged`), or to a dtype, which is short for one required value. A `Schema`
     stands for all of its features. The last batch may be smaller, unless `drop_remainder` drops it.
     """
-    specs = _batches_of(features) if isinstance(features, Schema) else specs_of(features)
+    if isinstance(features, Schema):
+        specs = columns_of(features, nullable=False)
+    else:
+        specs = specs_of(features)
     decoder = Decoder(specs, nullable=False)
     _check_batch_size(batch_size)
     pieces = tasks(blocks(resolve(paths), options), batch_size, len(decoder.specs))
@@ -90,15 +93,6 @@ def read_numpy(
 
     done = ordered_map(work, pieces, thread_count(threads))
     return (batch for batches in done for batch in batches)
-
-
-def _batches_of(schema: Schema) -> dict[str, Spec]:
-    """An array has no nulls, so a feature that some record lacks is read as a `Ragged`."""
-    specs = columns_of(schema)
-    for name, info in schema.features.items():
-        if info.present_in < schema.records:
-            specs[name] = VarLen(specs[name].dtype)
-    return specs
 
 
 def _check_batch_size(batch_size: int) -> None:

@@ -105,8 +105,13 @@ def scan(found: Iterable[Block], threads: int, max_features: int) -> Schema:
     return Schema(kind_of_record, records, features, lists, conflicts)
 
 
-def columns_of(schema: Schema, names: Iterable[str] | None = None) -> dict[str, Spec]:
-    """The way to read each feature, or each of `names`, without losing anything."""
+def columns_of(
+    schema: Schema, names: Iterable[str] | None = None, *, nullable: bool = True
+) -> dict[str, Spec]:
+    """The way to read each feature, or each of `names`, without losing anything.
+
+    Unless the columns are `nullable`, a feature that some record lacks has a varying length.
+    """
     keys = {name: (name, False) for name in schema.features}
     for name in schema.feature_lists:
         column = name
@@ -123,7 +128,8 @@ def columns_of(schema: Schema, names: Iterable[str] | None = None) -> dict[str, 
             conflict = schema._conflicts.get((name, sequence), f"{name!r} has mixed kinds")
             raise Error(f"{conflict}; a column has one type, so name the other features to read")
         dtype = DTYPES[KIND_NAMES.index(info.kind) if info.kind else NO_KIND]
-        single = info.min_len == info.max_len == 1
+        fits = nullable or info.present_in == schema.records
+        single = fits and info.min_len == info.max_len == 1
         specs[column] = (FeatureList if sequence else FixedLen if single else VarLen)(
             dtype, name=name
         )

@@ -12,7 +12,7 @@ from tfwire._tensors.shapes import dims
 from tfwire.graph._model import node_of, parts
 
 if TYPE_CHECKING:
-    from tfwire import GraphDef, NodeDef, TensorProto
+    from tfwire import GraphDef, MetaGraphDef, NodeDef, TensorProto
     from tfwire.graph._model import Model
     from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 
@@ -72,7 +72,7 @@ def walk(model: Model) -> Iterator[tuple[str, NodeDef]]:
 
 def inputs(model: Model) -> list[Input]:
     """The placeholders of a graph, in the graph's order, less that for a saver's file name."""
-    graph, meta = _only_graph(model), parts(model)[0][0]
+    meta, graph = _only_part(model)
     file_name = None if meta is None else node_of(meta.saver_def.filename_tensor_name)
     nodes = (node for node in graph.node if node.op in PLACEHOLDERS and node.name != file_name)
     return [describe_input(node, graph) for node in nodes]
@@ -83,9 +83,10 @@ def outputs(model: Model) -> list[str]:
 
     They are the nodes that nothing consumes, less those that serve to initialise, save or log.
     """
-    nodes = _only_graph(model).node
+    meta, graph = _only_part(model)
+    nodes = graph.node
     consumed = {node_of(reference) for node in nodes for reference in node.input}
-    if (meta := parts(model)[0][0]) is not None:  # TensorFlow 2 saves and restores by plain calls
+    if meta is not None:  # TensorFlow 2 saves and restores by plain calls
         saver = meta.saver_def
         consumed.update(map(node_of, (saver.save_tensor_name, saver.restore_op_name)))
     ends = (node for node in nodes if node.name not in consumed)
@@ -98,7 +99,7 @@ def constants(model: Model, *, functions: bool = False) -> dict[str, TensorProto
 
     With `functions`, those in library functions are included too, named `node@function`.
     """
-    graph = _only_graph(model)
+    _, graph = _only_part(model)
     nodes = walk(graph) if functions else (("", node) for node in graph.node)
     return {
         f"{node.name}@{function}" if function else node.name: node.attr["value"].tensor
@@ -123,8 +124,8 @@ def describe_input(node: NodeDef, graph: GraphDef) -> Input:
     return Input(node.name, dtypes.name(dtype), shape, node.op == "PlaceholderWithDefault")
 
 
-def _only_graph(model: Model) -> GraphDef:
+def _only_part(model: Model) -> tuple[MetaGraphDef | None, GraphDef]:
     found = parts(model)
     if len(found) != 1:
         raise Error(f"the SavedModel has {len(found)} meta graphs; pass one of its meta_graphs")
-    return found[0][1]
+    return found[0]

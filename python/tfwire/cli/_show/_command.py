@@ -75,8 +75,9 @@ def _show_records(path: str, most: int | None, as_json: bool) -> None:
     from tfwire.records._sources import resolve
 
     with _options_of("records", _records.command):
-        is_log = _records.is_log(resolve(path))
-        summary = {} if is_log else _records.summarise(resolve(path), {})
+        sources = resolve(path)
+        is_log = _records.is_log(sources)
+        summary = {} if is_log else _records.summarise(sources, {})
     if is_log:
         _show_log(path, most, as_json)
     else:
