@@ -73,6 +73,12 @@ def test_the_file_behind_standard_input(folder, monkeypatch):
         assert refused(folder, "records", "-", "-o", "data/a.parquet")
 
 
+def test_a_shard_that_a_set_of_another_count_would_remove(folder):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    parquet.write_table(pytest.importorskip("pyarrow").table({"x": [1]}), "t-00000-of-00001")
+    assert refused(folder, "records", "t-00000-of-00001", "-o", "t@2")
+
+
 def test_the_schema_of_a_conversion(folder):
     (folder / "set.pb").write_bytes(b"")
     schema = "--type", "A", "--descriptor-set", "set.pb"
@@ -84,3 +90,16 @@ def test_an_earlier_export_beside_the_input_is_replaced(folder):
     output("weights", "c", "-o", "c.npz")
     with np.load("c.npz") as found:
         assert found["w"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    ("given", "target"),
+    [
+        ("graph.npz", "./graph.npz"),
+        ("model", "model"),
+        ("model", "model/saved_model.pb"),
+        ("model/saved_model.pb", "model"),
+    ],
+)
+def test_a_conversion_onto_itself(folder, given, target):
+    assert refused(folder, "convert", given, target, "--to", "binary")

@@ -1,16 +1,18 @@
-"""Lets Ctrl-C end a long call into Rust, which looks at no signals."""
+"""Lets Ctrl-C end a long call that looks at no signals, and keeps it out of a short step."""
 
 from __future__ import annotations
 
+from contextlib import ExitStack, contextmanager
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import ParamSpec, TypeVar
 
     _P = ParamSpec("_P")
     _T = TypeVar("_T")
 
-__all__ = ["call"]
+__all__ = ["call", "signals_held"]
 
 _LONG = 16 << 20  # the slowest work, printing JSON, takes about 0.1 s for this many bytes
 
@@ -39,3 +41,27 @@ def call(size: int, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs)
 
     threading.Thread(target=run, name="tfwire", daemon=True).start()
     return outcome.result()
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Puts off Ctrl-C, and a request to terminate, until the block has ended."""
+    import signal
+
+    held: list[int] = []
+
+    def deliver() -> None:
+        for number in dict.fromkeys(held):
+            signal.raise_signal(number)
+
+    with ExitStack() as stack:
+        stack.callback(deliver)
+        for number in signal.SIGTERM, signal.SIGINT:
+            if signal.getsignal(number) in (None, signal.SIG_IGN):
+                continue
+            try:
+                handler = signal.signal(number, lambda number, _: held.append(number))
+            except ValueError:  # not the main thread, which alone runs handlers
+                break
+            stack.callback(signal.signal, number, handler)
+        yield

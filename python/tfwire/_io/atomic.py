@@ -9,6 +9,7 @@ import os
 import stat
 import weakref
 
+from tfwire._base import interruptible
 from tfwire._io.access import copy_access
 
 TYPE_CHECKING = False
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
         def disown(self) -> None: ...
 
 
-__all__ = ["AtomicFile", "disown_on_fork"]
+__all__ = ["AtomicFile", "disown_on_fork", "hidden_name", "new_token"]
 
 _ON_FORK: weakref.WeakSet[_Owned] = weakref.WeakSet()
 
@@ -35,7 +36,7 @@ class AtomicFile:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = self.temporary = os.fspath(path)
+        self.path = self.target = self.temporary = os.fspath(path)
         try:
             self._old: os.stat_result | None = os.stat(self.path)
         except FileNotFoundError:
@@ -51,10 +52,8 @@ class AtomicFile:
     def _open_temporary(self) -> io.FileIO:
         if self._old and not os.access(self.path, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), self.path)
-        self._target = os.path.realpath(self.path)
-        # Hidden and unlike the target's name, so that no pattern for finished files matches it.
-        name = f".tfwire-{os.urandom(8).hex()}.tmp"
-        self.temporary = os.path.join(os.path.dirname(self._target), name)
+        self.target, self.token = os.path.realpath(self.path), new_token()
+        self.temporary = hidden_name(self.target, self.token, "tmp")
         mode = 0o600 if self._old else 0o666
         try:
             raw = io.FileIO(self.temporary, "x", opener=lambda path, how: os.open(path, how, mode))
@@ -67,9 +66,8 @@ class AtomicFile:
     def commit(self) -> None:
         """Puts the new content in place. Does nothing after a `commit` or a `discard`."""
         try:
-            self.file.close()
-            if self._pending:
-                self._replace()
+            if self.prepare():
+                os.replace(self.temporary, self.target)
                 self._pending = False
         except OSError as error:
             raise OSError(error.errno, error.strerror, self.path) from None
@@ -92,16 +90,22 @@ class AtomicFile:
         with contextlib.suppress(OSError):
             self._raw.close()
 
-    def _replace(self) -> None:
-        if os.path.isfile(self._target):
-            # The old content must outlive a power cut until the new is on the disk.
-            with open(self.temporary, "rb+") as file:
-                os.fsync(file.fileno())
-            with contextlib.suppress(FileNotFoundError):
-                self._mode = copy_access(self._target, self.temporary)
-        if stat.S_IMODE(os.stat(self.temporary).st_mode) != self._mode:
-            os.chmod(self.temporary, self._mode)
-        os.replace(self.temporary, self._target)
+    def prepare(self, *, sync: bool = False) -> bool:
+        """Does all of `commit` but the rename. Returns whether there is a file to rename."""
+        try:
+            self.file.close()
+            if not self._pending:
+                return False
+            if sync or os.path.isfile(self.target):
+                # The old content must outlive a power cut until the new is on the disk.
+                interruptible.call(os.path.getsize(self.temporary), _sync, self.temporary)
+                with contextlib.suppress(FileNotFoundError):
+                    self._mode = copy_access(self.target, self.temporary)
+            if stat.S_IMODE(os.stat(self.temporary).st_mode) != self._mode:
+                os.chmod(self.temporary, self._mode)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, self.path) from None
+        return True
 
     def __enter__(self) -> BinaryIO:
         return self.file
@@ -114,6 +118,21 @@ class AtomicFile:
         full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         if isinstance(error, OSError) and error.errno in full and error.filename is None:
             error.filename = self.path
+
+
+def new_token() -> str:
+    """What makes a hidden name unique."""
+    return os.urandom(8).hex()
+
+
+def hidden_name(beside: str, token: str, suffix: str) -> str:
+    """A path that no pattern for finished files matches."""
+    return os.path.join(os.path.dirname(beside), f".tfwire-{token}.{suffix}")
+
+
+def _sync(path: str) -> None:
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
 
 
 class _Onward(io.FileIO):

@@ -15,6 +15,7 @@ from typing import IO, Any, TypeAlias
 
 from tfwire._base.errors import Error
 from tfwire._base.wording import listing
+from tfwire._io.file_set import interrupted_in, settle
 from tfwire._io.streams import read_some
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "missing_shards",
     "resolve",
     "shard_names",
+    "shards_of_any_count",
     "without_shard",
 ]
 
@@ -164,6 +166,14 @@ def shard_names(path: str) -> list[str]:
     return [f"{stem}-{number:05}-of-{total:05}{suffix}" for number in range(total)]
 
 
+def shards_of_any_count(path: str) -> list[str]:
+    """The files there are that `NAME@8` would stand for with some number in place of its 8."""
+    if not (match := _SHARD_SET.fullmatch(path)):
+        return []
+    digits = "[0-9]" * 5
+    return glob.glob(f"{glob.escape(match[1])}-{digits}-of-{digits}{glob.escape(match[3] or '')}")
+
+
 def without_shard(path: str) -> str:
     """The path less any `-00002-of-00004`."""
     match = _SHARD.fullmatch(path)
@@ -172,19 +182,24 @@ def without_shard(path: str) -> str:
 
 def _expand(pattern: str, files_in: Callable[[str], list[str]]) -> list[str]:
     shards = shard_names(pattern)
+    settle(without_shard(shards[0] if shards else pattern))
     if shards and not os.path.exists(pattern) and any(map(os.path.exists, shards)):
         if absent := [path for path in shards if not os.path.exists(path)]:
             reason = f"The set lacks {listing(absent)}"
             raise FileNotFoundError(errno.ENOENT, reason, pattern)
         return shards
-    matches = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
+    matches = [pattern] if os.path.exists(pattern) else _matches(pattern)
 
     def files_at(path: str) -> list[str]:
         if not os.path.isdir(path):
             return [path]
         # A wildcard does not lead into `_temporary`, where a failed job leaves its shards.
         guessed = set(PurePath(path).parts) - set(PurePath(pattern).parts)
-        return files_in(path) if all(map(is_data, guessed)) else []
+        if not all(map(is_data, guessed)):
+            return []
+        for stem in interrupted_in(glob.escape(path)) if files_in is files_in_folder else ():
+            settle(stem)
+        return files_in(path)
 
     # `**` matches a folder as well as the files in it.
     files = dict.fromkeys(file for path in matches for file in files_at(path))
@@ -202,6 +217,20 @@ def _expand(pattern: str, files_in: Callable[[str], list[str]]) -> list[str]:
     else:
         reason = "No file matches" if glob.escape(pattern) != pattern else os.strerror(errno.ENOENT)
     raise FileNotFoundError(errno.ENOENT, reason, pattern)
+
+
+def _matches(pattern: str) -> list[str]:
+    """What a glob matches. A set that cannot be settled is an error only if it is among that."""
+    faults = {}
+    for stem in interrupted_in(os.path.dirname(pattern)):
+        try:
+            settle(stem)
+        except Error as error:
+            faults[stem] = error
+    matches = sorted(glob.glob(pattern, recursive=True))
+    for stem in faults.keys() & map(without_shard, matches) if faults else ():
+        raise faults[stem]
+    return matches
 
 
 def _passed_over(path: str) -> str:

@@ -2,12 +2,14 @@
 
 import errno
 import io
+from collections.abc import Iterator
 from typing import Protocol
 
 __all__ = [
     "CHUNK",
     "Readable",
     "Writable",
+    "chunks",
     "read_some",
     "read_up_to",
     "require_writable",
@@ -27,6 +29,11 @@ class Writable(Protocol):
     """A file opened for writing bytes."""
 
     def write(self, data: bytes, /) -> object: ...
+
+
+def chunks(data: bytes) -> Iterator[bytes]:
+    """The data in pieces, between which Ctrl-C can stop whatever compresses or writes them."""
+    return (data[start : start + CHUNK] for start in range(0, len(data), CHUNK))
 
 
 def read_some(file: Readable, size: int) -> bytes:

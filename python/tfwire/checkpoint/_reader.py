@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfwire._base.errors import DecodeError, Error
+from tfwire._io.file_set import settle
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import known_shape
 from tfwire.checkpoint._objects import VARIABLE, attribute_paths, name_based_optimizer_keys
@@ -68,6 +69,7 @@ class Checkpoint(Mapping[str, "Array"]):
         self._keys: dict[str, bytes] = {}
         self._tensors: dict[str, TensorInfo] = {}
         self._single_files: SingleFiles | None = None
+        settle(prefix)
         if not has_index(prefix) and (paths := matching_files(prefix)):
             self._list_single_files(paths)
             return

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from tfwire._base.errors import Error
 from tfwire._io.atomic import AtomicFile
+from tfwire._io.file_set import commit_together
 from tfwire._tf.backend import checkpoint as backend
 from tfwire._tf.tensors import dtypes
 from tfwire.checkpoint._table import table_bytes
@@ -116,11 +118,14 @@ def writing(prefix: str | os.PathLike[str]) -> Iterator[Bundle]:
         raise Error(f"{prefix} is a folder; name the start of the files, such as {example!r}")
     prefix = prefix.removesuffix(".index")
     os.makedirs(os.path.dirname(prefix) or ".", exist_ok=True)
-    # Both are whole before either takes its place.
-    with (
-        AtomicFile(f"{prefix}.index") as index,
-        AtomicFile(f"{prefix}.data-00000-of-00001") as data,
-    ):
-        yield (bundle := Bundle(data))
-        index.write(table_bytes(bundle.table))
-        index.flush()
+    digits = "[0-9]" * 5
+
+    def members() -> list[str]:
+        return [index.path, *glob.glob(f"{glob.escape(prefix)}.data-{digits}-of-{digits}")]
+
+    with ExitStack() as stack:  # which discards both after a failure
+        stack.enter_context(index := AtomicFile(f"{prefix}.index"))
+        stack.enter_context(data := AtomicFile(f"{prefix}.data-00000-of-00001"))
+        yield (bundle := Bundle(data.file))
+        index.file.write(table_bytes(bundle.table))
+        commit_together(prefix, [index, data], members)

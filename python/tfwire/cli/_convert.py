@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import tfwire
-from tfwire.cli._options import unknown_field_option
+from tfwire._tf.files.folders import model_file
+from tfwire._tf.files.save import file_in_folder
+from tfwire.cli._options import refuse_own_input, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.cli._types import type_options
 
@@ -74,5 +77,8 @@ def command(
     if target == "-":
         tfwire.save(message, sys.stdout.buffer, format=to or "text", drop_unknown=drop_unknown)
     else:
+        written = file_in_folder(target, to) if os.path.isdir(target) and to != "json" else target
+        read = model_file(source) if os.path.isdir(source) else None
+        refuse_own_input(written, ["<stdin>" if source == "-" else read or source])
         with progress(f"Writing {target}"):
             tfwire.save(message, target, format=to, drop_unknown=drop_unknown)

@@ -9,16 +9,17 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from tfwire import examples
 from tfwire._base.wording import listing
-from tfwire._io.atomic import AtomicFile
-from tfwire._io.sources import Source, resolve, without_shard
+from tfwire._io.sources import Source, shards_of_any_count
 from tfwire._tf.files.foreign import PARQUET_MAGIC
 from tfwire.cli import _data
+from tfwire.cli._options import refuse_own_input
+from tfwire.records._writer import note_of, output_for
 
 __all__ = ["is_parquet", "noted_columns", "to_records"]
 
@@ -36,6 +37,8 @@ def to_records(sources: list[Source], names: Sequence[str], output: str) -> tupl
     """Writes a record for each row. Returns their number and the columns."""
     if output.lower().endswith(_OTHER_SUFFIXES):
         raise click.ClickException(f"{output}: Parquet becomes TFRecords; name it as such")
+    for replaced in shards_of_any_count(output):
+        refuse_own_input(replaced, (source.name for source in sources))
     parquet = _data.need_pyarrow()
     import pyarrow as pa
 
@@ -59,19 +62,18 @@ def to_records(sources: list[Source], names: Sequence[str], output: str) -> tupl
     def leaf(kind: Any) -> Any:
         return leaf(kind.value_type) if hasattr(kind, "value_type") else kind
 
+    def note(sizes: dict[str, int]) -> bytes:
+        strings = (pa.string(), pa.large_string(), pa.string_view())
+        text = [name for name, kind in types.items() if leaf(kind) in strings]
+        lists = [name for name, kind in types.items() if pa.types.is_nested(kind)]
+        facts = {"text": text, "lists": lists, "sizes": sizes}
+        return json.dumps(facts).encode() if text or lists else b""
+
     types: dict[str, Any] = {}
-    written = examples.write(output, batches())
-    strings = (pa.string(), pa.large_string(), pa.string_view())
-    text = [name for name, kind in types.items() if leaf(kind) in strings]
-    lists = [name for name, kind in types.items() if pa.types.is_nested(kind)]
-    if files := [each.name for each in resolve(output) if os.path.isfile(each.name)]:
-        if text or lists:
-            sizes = {os.path.basename(file): os.path.getsize(file) for file in files}
-            with AtomicFile(_note_of(files[0])) as note:
-                note.write(json.dumps({"text": text, "lists": lists, "sizes": sizes}).encode())
-        else:
-            _note_of(files[0]).unlink(missing_ok=True)
-    return written, list(types)
+    target = output_for(output, "auto")
+    target.note = note
+    with target.guard():
+        return examples.write(cast(Any, target), batches()), list(types)
 
 
 def noted_columns(sources: list[Source]) -> tuple[set[str], set[str]]:
@@ -79,7 +81,7 @@ def noted_columns(sources: list[Source]) -> tuple[set[str], set[str]]:
     notes: dict[Path, Any] = {}
     try:
         for source in sources:
-            if (path := _note_of(source.name)) not in notes:
+            if (path := Path(note_of(source.name))) not in notes:
                 notes[path] = json.loads(path.read_bytes())
             if notes[path]["sizes"][os.path.basename(source.name)] != os.path.getsize(source.name):
                 return set(), set()
@@ -87,8 +89,3 @@ def noted_columns(sources: list[Source]) -> tuple[set[str], set[str]]:
         return set.intersection(*text), set.union(*lists)
     except (OSError, ValueError, LookupError, TypeError):
         return set(), set()
-
-
-def _note_of(file: str) -> Path:
-    path = Path(without_shard(file))
-    return path.with_name(f".{path.name}.columns.json")

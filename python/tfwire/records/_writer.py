@@ -5,16 +5,17 @@ import warnings
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._io.atomic import AtomicFile, disown_on_fork
-from tfwire._io.sources import shard_names, without_shard
-from tfwire._io.streams import require_writable, write_all
+from tfwire._io.file_set import commit_together, settle
+from tfwire._io.sources import shard_names, shards_of_any_count, without_shard
+from tfwire._io.streams import chunks, require_writable, write_all
 from tfwire._tf.backend import records
 from tfwire.records._stream import OVERHEAD
 
-__all__ = ["Compression", "Output", "Target", "Writer", "output_for"]
+__all__ = ["Compression", "Output", "Target", "Writer", "note_of", "output_for"]
 
 Compression: TypeAlias = Literal["auto", "gzip", "zlib"] | None
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -30,6 +31,9 @@ class _Message(Protocol):
 
 class Output:
     """Takes framed records to a file, which a failure at any point leaves as it was."""
+
+    note: Callable[[dict[str, int]], bytes] | None = None
+    """Given the size of each file by its name, makes the note that goes with them, or b""."""
 
     def __init__(self, target: Target, compression: Compression) -> None:
         is_path = isinstance(target, str | os.PathLike)
@@ -52,7 +56,11 @@ class Output:
 
     def write(self, framed: bytes) -> None:
         with self.guard():
-            write_all(self._file, self._deflater.compress(framed) if self._deflater else framed)
+            if not self._deflater:
+                write_all(self._file, framed)
+                return
+            for chunk in chunks(framed):
+                write_all(self._file, self._deflater.compress(chunk))
 
     def flush(self) -> None:
         with self.guard():
@@ -74,8 +82,32 @@ class Output:
         self.finish()
         with self.guard():
             if self._atomic:
-                self._atomic.commit()
+                path = self._atomic.path
+                self._replace([self._atomic], lambda: [path] if os.path.isfile(path) else [])
         self.discard()
+
+    def _replace(self, files: list[AtomicFile], old: Callable[[], list[str]]) -> None:
+        """Puts `files` and their note in the place of the `old` files and theirs."""
+        first = files[0]
+        stem, note = without_shard(first.path), note_of(first.path)
+        sizes = {
+            os.path.basename(file.path): os.path.getsize(file.temporary)
+            for file in files
+            if file.temporary != file.path  # not a pipe
+        }
+        text = self.note(sizes) if self.note and sizes else b""
+        # A shard that is written alone, as by one of many workers, leaves its set's note alone.
+        is_whole = isinstance(self, _Shards) or stem == first.path
+        with ExitStack() as stack:
+            if text:
+                stack.enter_context(noted := AtomicFile(note)).write(text)
+                files = [*files, noted]
+            elif not isinstance(self, _Shards) and not (is_whole and os.path.exists(note)):
+                first.commit()
+                return
+            commit_together(
+                stem, files, lambda: [*found, note] if (found := old()) or self.note else []
+            )
 
     def discard(self) -> None:
         self.closed = True
@@ -103,7 +135,8 @@ class Output:
 class _Shards(Output):
     """Deals records to several files in turn. None appears until all are written."""
 
-    def __init__(self, paths: list[str], compression: Compression) -> None:
+    def __init__(self, name: str, compression: Compression) -> None:
+        self._name, paths = name, shard_names(name)
         if compression == "auto":
             compression = _compression_of(without_shard(paths[0]))
         self._outputs: list[Output] = []
@@ -128,8 +161,10 @@ class _Shards(Output):
 
     def commit(self) -> None:
         self._each(Output.finish)
-        self._each(Output.commit)
-        self.closed = True
+        with self.guard():
+            files = [output._atomic for output in self._outputs if output._atomic]
+            self._replace(files, lambda: shards_of_any_count(self._name))
+        self.discard()
 
     def discard(self) -> None:
         self.closed = True
@@ -142,11 +177,22 @@ class _Shards(Output):
                 step(output)
 
 
-def output_for(target: Target, compression: Compression) -> Output:
+def output_for(target: Target | Output, compression: Compression) -> Output:
     """The output of a file, or of the shards that `NAME@8` stands for."""
-    is_new = isinstance(target, str | os.PathLike) and not os.path.exists(target)
-    paths = shard_names(os.fsdecode(target)) if is_new else []  # type: ignore[arg-type]
-    return _Shards(paths, compression) if paths else Output(target, compression)
+    if isinstance(target, Output):
+        return target
+    if isinstance(target, str | os.PathLike):
+        name = os.fsdecode(target)
+        if shard_names(name) and not os.path.exists(name):
+            return _Shards(name, compression)
+        settle(name)
+    return Output(target, compression)
+
+
+def note_of(file: str) -> str:
+    """The hidden file that says more about the columns of a file of records, or of its set."""
+    folder, name = os.path.split(without_shard(file))
+    return os.path.join(folder, f".{name}.columns.json")
 
 
 def _compression_of(path: str | os.PathLike[str]) -> Compression:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import errno
 import os
+import zlib
 from typing import Literal, TypeAlias
 
 from tfwire._base.errors import EncodeError, Error
 from tfwire._io.atomic import AtomicFile
-from tfwire._io.streams import Writable, require_writable, write_all
+from tfwire._io.streams import Writable, chunks, require_writable, write_all
 from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE, model_file
 from tfwire.protobuf.message import Message
 
-__all__ = ["Format", "save"]
+__all__ = ["Format", "file_in_folder", "save"]
 
 Format: TypeAlias = Literal["binary", "text", "json"]
 
@@ -51,7 +52,7 @@ def save(
     path = os.fspath(target)
     if type(message).DESCRIPTOR.full_name == "tensorflow.SavedModel":
         if os.path.isdir(path):
-            path = _file_in_folder(path, format)
+            path = file_in_folder(path, format)
         elif path.endswith(("/", os.sep)):
             advice = "copy the model's folder first, since the message lacks its variables"
             raise FileNotFoundError(errno.ENOENT, f"No such folder; {advice}", path)
@@ -60,13 +61,12 @@ def save(
     except Error as error:
         error.args = (f"{path}: {error}",)
         raise
-    if path.lower().endswith(".gz"):
-        import gzip
-
-        data = gzip.compress(data, compresslevel=6, mtime=0)
-
+    deflater = zlib.compressobj(wbits=16 + zlib.MAX_WBITS) if path.lower().endswith(".gz") else None
     with AtomicFile(path) as file:
-        file.write(data)
+        for chunk in chunks(data):
+            file.write(deflater.compress(chunk) if deflater else chunk)
+        if deflater:
+            file.write(deflater.flush())
 
 
 def _format_of(path: str) -> Format:
@@ -76,7 +76,8 @@ def _format_of(path: str) -> Format:
     return "text" if name.endswith(_TEXT_SUFFIXES) or name == STATE_FILE else "binary"
 
 
-def _file_in_folder(folder: str, format: Format | None) -> str:
+def file_in_folder(folder: str, format: Format | None) -> str:
+    """The file that saving a SavedModel to its folder writes."""
     if format == "json":
         raise ValueError("a SavedModel's folder holds binary or text; name a .json file")
     binary, text, _ = (os.path.join(folder, name) for name in MODEL_FILES)
