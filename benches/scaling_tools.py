@@ -114,6 +114,8 @@ _ON_LOGS: dict[str, Operation] = {
     "events.scalars": lambda path, _: events.scalars(path).to_pydict(),
     "events.scalars, last": lambda path, _: events.scalars(path, keep="last"),
     "events.scalars, resumed": lambda path, _: events.scalars(path, keep="resumed"),
+    "events.follow": lambda path, _: sum(1 for _ in events.follow(path, timeout=0)),
+    **_commands("runs {}", "runs {} --json", "runs {} -o {}.csv"),
     **_commands("show {} --all", "scalars {}", "scalars {} -o {}.csv", "scalars {} -o {}.parquet"),
 }
 _BY_TAG: dict[str, Operation] = {

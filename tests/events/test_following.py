@@ -1,6 +1,9 @@
 """`events.follow`."""
 
+import gzip
 import json
+import random
+import shutil
 import subprocess
 import sys
 
@@ -69,12 +72,72 @@ def test_new_folders_files_and_runs_are_noticed(tmp_path, follow):
     assert points == [(".", 1, 1), ("b", 2, 2), (".", 3, 3), (".", 4, 4)]
 
 
-def test_a_stray_or_a_shrunken_file_gives_a_warning(tmp_path, follow):
+def test_a_stray_gives_a_warning_and_a_shrunken_file_its_new_points(tmp_path, follow):
     (tmp_path / "tfevents.txt").write_text("notes about the experiment")
     (tmp_path / LOG).write_bytes(DATA)
     with pytest.warns(DamageWarning) as caught:
         points = follow(tmp_path, [lambda: (tmp_path / LOG).write_bytes(framed(simple("a", 9, 9)))])
-    assert [step for _, step, _ in points] == [0, 1, 2, 9] and len(caught) == 2
+    assert [step for _, step, _ in points] == [0, 1, 2, 9] and len(caught) == 1
+
+
+def log(steps):
+    return framed(VERSION, *(simple("loss", step, 1) for step in steps))
+
+
+@pytest.mark.filterwarnings("ignore::tfwire.records.DamageWarning")
+@pytest.mark.parametrize("seed", range(30))
+def test_each_point_comes_once_whatever_happens_to_its_file(tmp_path, follow, seed):
+    rng, path, total = random.Random(seed), tmp_path / "run" / LOG, 0
+    path.parent.mkdir()
+
+    def changes():
+        nonlocal path, total
+        for turn in range(12):
+            total += rng.randrange(20)
+            data = log(range(total))
+            part = data[: rng.randrange(len(data))]
+            match rng.choice(["rsync", "cut", "allot", "edit", "copy", "gzip", "rename", "move"]):
+                case "rsync":
+                    (copy := path.with_name(f".{path.name}.Ab3xYz")).write_bytes(part)
+                    yield
+                    copy.write_bytes(data)
+                    copy.replace(path)
+                case "cut":
+                    path.write_bytes(part)
+                case "allot":
+                    path.write_bytes(part.ljust(len(data), b"\0"))
+                case "edit":
+                    path.write_bytes(log(range(1, total, 2)))
+                case "copy":
+                    path.with_name(f"{LOG} ({turn})").write_bytes(data)
+                case "gzip":
+                    path.with_name(f"{LOG}.{turn}.gz").write_bytes(gzip.compress(data))
+                case "rename" if turn:
+                    path = path.rename(path.with_name(f"{LOG}.{turn}"))
+                case "move":
+                    path = path.parent.rename(tmp_path / str(turn)) / path.name
+            yield
+            path.write_bytes(data)
+            yield
+
+    steps = changes()
+    points = follow(tmp_path, iter(lambda: next(steps, True) or (lambda: None), True))
+    assert sorted(step for _, step, _ in points) == list(range(total))
+
+
+def test_a_file_may_be_replaced_while_it_is_read(tmp_path):
+    (tmp_path / LOG).write_bytes(log(range(3)))
+    points = events.follow(tmp_path, timeout=0)
+    assert next(points).step == 0
+    (tmp_path / LOG).write_bytes(log([1000, 1, 1001, 1002, 1003]))
+    assert [point.step for point in points] == [1, 2, 1000, 1001, 1002, 1003]
+
+
+def test_equal_points_of_one_file_or_of_two_runs_all_count(tmp_path):
+    appends(tmp_path / "a" / LOG, log([1, 1, -1, -2]))()
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    points = [(point.run, point.step) for point in events.follow(tmp_path, timeout=0)]
+    assert points == [(run, step) for run in "ab" for step in (1, 1, -1, -2)]
 
 
 def test_damage_is_an_error_unless_it_is_skipped(tmp_path):

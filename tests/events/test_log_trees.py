@@ -80,6 +80,26 @@ def test_an_unreadable_folder_warns(tmp_path, monkeypatch):
         assert list(events.runs(tmp_path)) == ["open"]
 
 
+def test_what_rsync_has_not_finished_is_passed_over(tmp_path):
+    for name in LOG, f".{LOG}.Ab3xYz", f".~tmp~/{LOG}":
+        save(tmp_path / name, VERSION)
+    assert events.runs(tmp_path) == {".": [str(tmp_path / LOG)]}
+
+
+@posix
+def test_runs_are_found_where_inode_numbers_are_zero(tmp_path, monkeypatch):
+    def stat(*arguments, real=os.stat, **options):
+        mode, _, *rest = real(*arguments, **options)
+        return os.stat_result([mode, 0, *rest])
+
+    runs = [".", "a", "a/b", *map(str, range(101))]
+    for run in runs:
+        save(tmp_path / run / LOG, VERSION)
+    (tmp_path / "a" / "up").symlink_to(tmp_path)
+    monkeypatch.setattr(os, "stat", stat)
+    assert sorted(events.runs(tmp_path)) == sorted(runs)
+
+
 def add_links_and_pipes(root, run):
     (root / "latest").symlink_to(root / run)
     (root / run / "up").symlink_to(root)

@@ -77,7 +77,7 @@ def command(
     elif output:
         out.line(f"{count(len(table), 'run')}, written to {output}")
     else:
-        numbers = [name for name, kind in table._kinds.items() if kind in ("int64", "float64")]
+        numbers = {name for name, kind in table._kinds.items() if kind in ("int64", "float64")}
         cells = ([_cell(value) for value in row.values()] for row in table.to_pylist())
         out.table(table.column_names, cells, right=numbers)
 

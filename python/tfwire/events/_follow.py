@@ -1,19 +1,20 @@
 """Gives scalars as a job writes them."""
 
 import os
+import struct
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple, Unpack
 
-from tfwire._base.errors import DecodeError
-from tfwire._io.sources import Source
 from tfwire.events._runs import logs_in, run_name
 from tfwire.events._scalars import Collector
-from tfwire.records._blocks import DEFAULTS, Block, Cutter, DamageWarning, Options, blocks
-from tfwire.records._stream import OVERHEAD, Stream
+from tfwire.events._tail import Reading, Tail
+from tfwire.records._blocks import DEFAULTS, Options, blocks
 
 __all__ = ["Point", "follow"]
+
+_NUMBERS = struct.Struct("qdd")
 
 
 class Point(NamedTuple):
@@ -40,28 +41,39 @@ def follow(
     """The scalars that a log or a tree of runs holds, and then each new one.
 
     It looks for new records, files and runs every `interval` seconds, and ends once no file has
-    grown for `timeout` seconds, or never. `tags` is as in `scalars`.
+    grown for `timeout` seconds, or never. `tags` is as in `scalars`. No point comes twice,
+    though its file be renamed, replaced or copied within its run.
     """
     root, collector = os.fspath(logdir), Collector(tags)
     if options.get("shard") or options.get("split"):
         raise ValueError("shard and split do not apply to a log that is followed")
     blocks([], options)  # rejects bad options now
+    settings = DEFAULTS | options
     if not os.path.exists(root):
         warnings.warn(f"{root}: it does not exist yet; waiting for it", stacklevel=2)
 
     def generate() -> Iterator[Point]:
-        tails: dict[str, _Tail] = {}
+        tails: dict[str, Tail] = {}
+        given = _Given()
         grown = time.monotonic()
         while True:
             is_file = os.path.isfile(root)
-            for path in [root] if is_file else logs_in(root):
-                if path not in tails:
-                    tails[path] = _Tail(path, DEFAULTS | options, is_found=not is_file)
-                before = tails[path].position
-                for block in tails[path].new_blocks():
-                    collector.add("." if is_file else run_name(path, root), block)
-                    yield from map(Point, *collector.take().to_pydict().values())
-                if tails[path].position != before:
+            tails = {
+                path: tails.get(path)
+                or Tail(path, "." if is_file else run_name(path, root), settings, not is_file)
+                for path in ([root] if is_file else list(logs_in(root)))
+                if os.path.exists(path)  # a folder that moves during the search is listed twice
+            }
+            for tail in tails.values():
+                before = tail.bytes_read
+                for reading, block in tail.new_blocks():
+                    collector.add(reading.run, block)
+                    columns = (column.tolist() for column in collector.take())
+                    for series, *numbers in zip(*columns, strict=True):
+                        point = Point._make((*collector.names[series], *numbers))
+                        if given.add(point, reading, tails):
+                            yield point
+                if tail.bytes_read != before:
                     grown = time.monotonic()
             left = interval if timeout is None else grown + timeout - time.monotonic()
             if timeout is not None and left <= 0:
@@ -71,51 +83,17 @@ def follow(
     return generate()
 
 
-class _Patient(Cutter):
-    def report_cut(self) -> None:
-        """The rest of the record has yet to be written."""
-        if self.stream.fault:
-            super().report_cut()
+class _Given:
+    """The points so far, known by a hash of their content, since files come and go."""
 
+    def __init__(self) -> None:
+        self._first: dict[int | tuple[str, int], Reading] = {}
 
-class _Tail:
-    """One growing file, which is open only while it is read."""
-
-    def __init__(self, path: str, options: Options, *, is_found: bool) -> None:
-        self.position = 0
-        self._source = Source(path)
-        self._options = options
-        self._is_found = is_found  # in a folder, where it may be no log
-        self._is_stray = False
-        self._cutter: Cutter | None = None
-
-    def new_blocks(self) -> Iterator[Block]:
-        try:
-            yield from self._blocks(os.path.getsize(self._source.name))
-        except FileNotFoundError:
-            return
-        except (DecodeError, PermissionError) as error:
-            if not self._is_found or (isinstance(error, DecodeError) and error.offset):
-                raise
-            self._is_stray = True
-            warnings.warn(f"{error}; it was skipped", DamageWarning, stacklevel=1)
-
-    def _blocks(self, size: int) -> Iterator[Block]:
-        if size < self.position:
-            what = "the file has shrunk, and is read again from its start"
-            warnings.warn(f"{self._source.name}: {what}", DamageWarning, stacklevel=1)
-            self.position, self._cutter, self._is_stray = 0, None, False
-        # A stream tells its compression from the first bytes, so it waits for those.
-        if self._is_stray or size == self.position or size < OVERHEAD:
-            return
-        if self._cutter is None:
-            stream = Stream(
-                self._read, self._options["progress"], self._options["max_record_bytes"]
-            )
-            self._cutter = _Patient(self._source, stream, self._options, live=True)
-        yield from self._cutter.blocks()
-
-    def _read(self, size: int) -> bytes:
-        (data,) = self._source.pieces([(self.position, size)])
-        self.position += len(data)
-        return data
+    def add(self, point: Point, reading: Reading, paths: Container[str]) -> bool:
+        """Whether the point is new. `paths` are the logs that exist now."""
+        key = hash((point.tag, _NUMBERS.pack(*point[2:])))
+        first = self._first.setdefault(key, reading)
+        # Two runs may hold the same point. But if the first one's file is gone, it has moved here.
+        if first.run != reading.run and first.path in paths:
+            first = self._first.setdefault((reading.run, key), reading)
+        return first is reading

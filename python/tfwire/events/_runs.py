@@ -1,9 +1,10 @@
 """Finds event files, and names the run that each belongs to."""
 
 import os
+import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from tfwire._base.errors import Error
 from tfwire._io.sources import Source, Sources, resolve
@@ -15,6 +16,9 @@ __all__ = ["as_text", "is_log_name", "logs_in", "logs_of", "run_name", "runs", "
 
 # Links that fork at each level give a small tree more paths than could ever be listed.
 _MAX_PATHS_TO_A_FOLDER = 100
+# rsync builds a new copy of NAME as `.NAME.Ab3xYz`, or in one of these folders.
+_RSYNC_COPY = re.compile(r"\.(.+)\.[0-9A-Za-z]{6}", re.DOTALL)
+_RSYNC_FOLDERS = (".~tmp~", ".rsync-partial")
 
 
 def runs(path: Sources) -> dict[str, list[str]]:
@@ -66,8 +70,8 @@ def logs_of(path: Sources, skip_bad: bool = False) -> list[Source]:
 
 def logs_in(root: str, on_error: Callable[[OSError], None] = lambda error: None) -> Iterator[str]:
     """The event files at any depth, by name. A link to a folder is a run of its own."""
-    visits = Counter[tuple[int, int]]()
-    above: dict[tuple[int, int], None] = {}  # the folders that lead to this one, from the root
+    visits = Counter[Hashable]()
+    above: dict[Hashable, None] = {}  # the folders that lead to this one, from the root
     pending = [(root, 0)]
     while pending:
         folder, depth = pending.pop()
@@ -75,7 +79,9 @@ def logs_in(root: str, on_error: Callable[[OSError], None] = lambda error: None)
             above.popitem()
         try:
             status = os.stat(folder)
-            if (identity := (status.st_dev, status.st_ino)) in above:
+            # Every inode number is zero on some network drives.
+            identity = (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
+            if identity in above:
                 continue
             names = sorted(os.listdir(folder), key=os.fsencode)
         except OSError as error:
@@ -88,7 +94,7 @@ def logs_in(root: str, on_error: Callable[[OSError], None] = lambda error: None)
                 f"{root}: links lead to {os.path.realpath(folder)} in more than "
                 f"{_MAX_PATHS_TO_A_FOLDER} ways; name the folders of the runs instead"
             )
-        paths = [os.path.join(folder, name) for name in names]
+        paths = [os.path.join(folder, name) for name in names if name not in _RSYNC_FOLDERS]
         yield from filter(_is_log, paths)
         pending += ((path, depth + 1) for path in reversed(paths) if os.path.isdir(path))
 
@@ -100,11 +106,13 @@ def is_log_name(name: str) -> bool:
 
 def _is_log(path: str) -> bool:
     """False for pipes, broken links, and what other programs are known to leave beside a log."""
-    name = os.path.basename(path)
+    folder, name = os.path.split(path)
     if not (is_log_name(name) and os.path.isfile(path)):
         return False
     if name.endswith(".gz") and os.path.isfile(path.removesuffix(".gz")):
         return False  # a copy, whose points would count twice
+    if (copy := _RSYNC_COPY.fullmatch(name)) and os.path.isfile(os.path.join(folder, copy[1])):
+        return False
     # macOS writes `._NAME`, Hadoop `.NAME.crc` and WSL `NAME:Zone.Identifier`.
     return not ((name.startswith(".") or name.endswith("Zone.Identifier")) and _fault(path))
 

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfwire._base.errors import Error
 from tfwire._io.sources import Sources
@@ -40,7 +41,8 @@ def scalars(
     run_of = runs_of(logs_of(path, options.get("skip_bad", False)))
     for block in blocks(list(run_of), options, live=True):
         collector.add(run_of[block.source], block)
-    return kept(collector.take(), keep)
+    series, *numbers = collector.take()
+    return kept(Scalars(collector.names, series, dict(zip(NUMBERS, numbers, strict=True))), keep)
 
 
 class Collector:
@@ -48,7 +50,8 @@ class Collector:
 
     def __init__(self, tags: str | Iterable[str] | None) -> None:
         self.tags = Globs(tags)
-        self.names: dict[tuple[str, str], int] = {}
+        self.names: list[tuple[str, str]] = []  # the run and the tag of each series
+        self._numbers: dict[tuple[str, str], int] = {}
         self.pieces = [[np.empty(0, dtype) for dtype in ("uint32", *NUMBERS.values())]]
         # TensorFlow 1 writes a tag's metadata with its first point only.
         self._plugins: dict[tuple[str, str], bytes] = {}
@@ -81,11 +84,11 @@ class Collector:
         rows = slice(None) if series.min(initial=0) >= 0 else series >= 0
         self.pieces.append([series[rows].astype(np.uint32), *(n[rows] for n in numbers)])
 
-    def take(self) -> Scalars:
-        """The points since the last call."""
-        series, *rest = map(np.concatenate, zip(*self.pieces, strict=True))
+    def take(self) -> list[NDArray[Any]]:
+        """The series, steps, times and values of the points since the last call."""
+        columns = list(map(np.concatenate, zip(*self.pieces, strict=True)))
         del self.pieces[1:]
-        return Scalars(list(self.names), series, dict(zip(NUMBERS, rest, strict=True)))
+        return columns
 
     def _series(self, run: str, tag: str, plugin: bytes) -> int:
         """The number of a run's tag, or -1 if its points are not wanted."""
@@ -95,7 +98,9 @@ class Collector:
             return -1
         if not self.tags.matches(tag):
             return -1
-        return self.names.setdefault((run, tag), len(self.names))
+        if (number := self._numbers.setdefault((run, tag), len(self.names))) == len(self.names):
+            self.names.append((run, tag))
+        return number
 
 
 def _number(serialized: bytes) -> float:

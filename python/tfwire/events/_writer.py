@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import operator
 import os
 import socket
 import struct
-import threading
 import time
 import weakref
 from collections.abc import Mapping
@@ -17,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsFloat, SupportsIndex
 
 from tfwire._runtime.backend import varint
 from tfwire.events import _values
-from tfwire.records._writer import Writer as RecordWriter
+from tfwire.events._log_file import LogFile
 from tfwire.tensorflow.core.framework.summary_pb2 import Summary
 from tfwire.tensorflow.core.util.event_pb2 import Event
 
@@ -36,7 +34,8 @@ class Writer:
     """Writes a new event file in `logdir`, which is made if need be.
 
     What is logged reaches the file within `flush_secs`, and at once on `flush`, `close` and exit.
-    Threads may share a Writer; processes may not. `wall_time` is now, unless it is given.
+    A worker process writes each event at once. Threads may share a Writer; processes may not.
+    `wall_time` is now, unless it is given.
     """
 
     __module__ = "tfwire.events"
@@ -49,8 +48,8 @@ class Writer:
         self.path = os.path.join(logdir, f"events.out.tfevents.{name}")
         source = {"writer": "tfwire.events"}
         first = Event(wall_time=now, file_version="brain.Event:2", source_metadata=source)
-        self._log = _Log(self.path, first, flush_secs)
-        self._close = weakref.finalize(self, self._log.close)
+        self._log = LogFile(self.path, first.SerializeToString(), flush_secs)
+        self._at_exit = weakref.finalize(self, self._log.close)
         self._heads: dict[str, bytes] = {}
 
     def scalar(
@@ -105,7 +104,8 @@ class Writer:
         self._log.flush()
 
     def close(self) -> None:
-        self._close()
+        self._log.close()
+        self._at_exit.detach()
 
     def __enter__(self) -> Self:
         return self
@@ -127,48 +127,6 @@ class Writer:
             raise ValueError(f"the step {whole} does not fit in 64 bits")
         when = time.time() if wall_time is None else wall_time
         self._log.add(_TIME.pack(0x09, when, 0x10) + varint.encode(whole) + summary)
-
-
-class _Log:
-    """The file, with a timer that runs while records wait for it."""
-
-    def __init__(self, path: str, first: Event, flush_secs: float) -> None:
-        self._file = open(path, "xb", buffering=0)  # noqa: SIM115
-        self._records = RecordWriter(self._file, compression=None)
-        self._records.write(first)
-        self._records.flush()
-        self._delay = flush_secs
-        self._timer: threading.Timer | None = None
-        self._lock = threading.RLock()  # a signal handler may log or flush
-        self._pid = os.getpid()
-
-    def add(self, event: bytes) -> None:
-        with self._lock:
-            self._records.write(event)
-            if self._timer is None:
-                self._timer = timer = threading.Timer(self._delay, self._on_time)
-                timer.daemon = True
-                # No thread starts once Python is exiting, and then `close` is near.
-                with contextlib.suppress(RuntimeError):
-                    timer.start()
-
-    def flush(self) -> None:
-        with self._lock:
-            self._records.flush()
-
-    def close(self) -> None:
-        if os.getpid() != self._pid:
-            return
-        with self._lock, self._file:
-            if self._timer:
-                self._timer.cancel()
-            self._records.close()
-
-    def _on_time(self) -> None:
-        with self._lock:
-            self._timer = None
-            if not self._file.closed:
-                self._records.flush()
 
 
 def _summary(value: Summary.Value) -> bytes:
