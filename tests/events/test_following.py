@@ -140,6 +140,16 @@ def test_equal_points_of_one_file_or_of_two_runs_all_count(tmp_path):
     assert points == [(run, step) for run in "ab" for step in (1, 1, -1, -2)]
 
 
+def test_a_copy_of_a_run_may_be_renamed(tmp_path, follow):
+    for run in "ab":
+        appends(tmp_path / run / LOG, log([1]))()
+    changes = [
+        lambda: (tmp_path / "b").rename(tmp_path / "c"),
+        appends(tmp_path / "c" / LOG, log([2])),
+    ]
+    assert follow(tmp_path, changes) == [("a", 1, 1), ("b", 1, 1), ("c", 2, 1)]
+
+
 def test_damage_is_an_error_unless_it_is_skipped(tmp_path):
     (tmp_path / LOG).write_bytes(flip(DATA, len(framed(VERSION)) + 14))
     with pytest.raises(DecodeError, match="checksum"):

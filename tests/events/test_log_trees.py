@@ -10,6 +10,7 @@ import warnings
 import pytest
 
 import tfwire
+from tests.support.command import error, output
 from tests.support.records import LOG, VERSION, Event, flip, framed, save, simple, tensor
 from tfwire import events
 from tfwire.records import DamageWarning
@@ -86,17 +87,28 @@ def test_what_rsync_has_not_finished_is_passed_over(tmp_path):
     assert events.runs(tmp_path) == {".": [str(tmp_path / LOG)]}
 
 
-@posix
-def test_runs_are_found_where_inode_numbers_are_zero(tmp_path, monkeypatch):
+@pytest.fixture
+def no_inodes(monkeypatch):
     def stat(*arguments, real=os.stat, **options):
         mode, _, *rest = real(*arguments, **options)
         return os.stat_result([mode, 0, *rest])
 
+    monkeypatch.setattr(os, "stat", stat)
+
+
+def test_an_output_is_told_from_the_input_where_inode_numbers_are_zero(tmp_path, no_inodes):
+    for name in "log.csv", "old.csv":
+        (tmp_path / name).write_bytes(DATA)
+    assert "1 point" in output("scalars", tmp_path / "log.csv", "-o", tmp_path / "old.csv")
+    assert "same file" in error("scalars", tmp_path / "log.csv", "-o", f"{tmp_path}/./log.csv")
+
+
+@posix
+def test_runs_are_found_where_inode_numbers_are_zero(tmp_path, no_inodes):
     runs = [".", "a", "a/b", *map(str, range(101))]
     for run in runs:
         save(tmp_path / run / LOG, VERSION)
     (tmp_path / "a" / "up").symlink_to(tmp_path)
-    monkeypatch.setattr(os, "stat", stat)
     assert sorted(events.runs(tmp_path)) == sorted(runs)
 
 

@@ -39,7 +39,12 @@ def refuse_own_input(output: str | None, inputs: Iterable[str]) -> None:
     target = os.stat(output)
     for name in inputs:
         with contextlib.suppress(OSError):
-            if os.path.samestat(target, os.stat(sys.stdin.fileno() if name == "<stdin>" else name)):
+            status = os.stat(sys.stdin.fileno() if name == "<stdin>" else name)
+            is_same = os.path.samestat(target, status)
+            # Every inode number is zero on some network drives. Only paths tell files apart there.
+            if is_same and not target.st_ino and name != "<stdin>":
+                is_same = os.path.realpath(name) == os.path.realpath(output)
+            if is_same:
                 what = "an input" if name == output else f"the same file as the input {name}"
                 raise click.ClickException(f"{output}: this is {what}; name another output")
 

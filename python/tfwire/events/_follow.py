@@ -64,6 +64,7 @@ def follow(
                 for path in ([root] if is_file else list(logs_in(root)))
                 if os.path.exists(path)  # a folder that moves during the search is listed twice
             }
+            given.set_paths(tails)
             for tail in tails.values():
                 before = tail.bytes_read
                 for reading, block in tail.new_blocks():
@@ -71,7 +72,7 @@ def follow(
                     columns = (column.tolist() for column in collector.take())
                     for series, *numbers in zip(*columns, strict=True):
                         point = Point._make((*collector.names[series], *numbers))
-                        if given.add(point, reading, tails):
+                        if given.add(point, reading):
                             yield point
                 if tail.bytes_read != before:
                     grown = time.monotonic()
@@ -88,12 +89,22 @@ class _Given:
 
     def __init__(self) -> None:
         self._first: dict[int | tuple[str, int], Reading] = {}
+        self._shared: dict[Reading, list[int]] = {}  # the points that another run had first
+        self._paths: Container[str] = ()
 
-    def add(self, point: Point, reading: Reading, paths: Container[str]) -> bool:
-        """Whether the point is new. `paths` are the logs that exist now."""
+    def set_paths(self, paths: Container[str]) -> None:
+        """Notes which logs exist now. The points of the others may turn up in any run."""
+        self._paths = paths
+        for reading in [each for each in self._shared if each.path not in paths]:
+            self._first.update(dict.fromkeys(self._shared.pop(reading), reading))
+
+    def add(self, point: Point, reading: Reading) -> bool:
+        """Whether the point is new."""
         key = hash((point.tag, _NUMBERS.pack(*point[2:])))
         first = self._first.setdefault(key, reading)
         # Two runs may hold the same point. But if the first one's file is gone, it has moved here.
-        if first.run != reading.run and first.path in paths:
+        if first.run != reading.run and first.path in self._paths:
             first = self._first.setdefault((reading.run, key), reading)
+            if first is reading:
+                self._shared.setdefault(reading, []).append(key)
         return first is reading
