@@ -16,6 +16,8 @@ _DOES = {
     "writes-files": "writes files",
     "network": "uses the network",
     "python": "calls Python",
+    "program": "runs an embedded program",
+    "process": "can end or reconfigure the process",
     "unknown-op": "is not in stock TensorFlow",
 }
 
@@ -26,7 +28,7 @@ _DOES = {
 @json_option
 @click.pass_context
 def command(context: click.Context, path: str, allow_unknown_field: bool, as_json: bool) -> None:
-    """List what in a model uses files, the network or Python. The model is not run.
+    """List what in a model uses files, the network, Python or other programs. Nothing is run.
 
     PATH is a SavedModel, a meta graph or a graph. The exit status is 1 if there are findings.
     """

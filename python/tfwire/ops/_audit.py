@@ -15,7 +15,7 @@ from tfwire.graph._constants import stored_values
 from tfwire.graph._model import ancestors, callees, node_of, parts, tags_of
 from tfwire.graph._read import signature_outputs, walk
 from tfwire.graph._references import asset_names, leaves_folder
-from tfwire.ops._effects import EFFECTS, READS
+from tfwire.ops._effects import EFFECTS, NETWORK, READS, reaches_out
 from tfwire.ops._loading import INIT_COLLECTIONS, INIT_SIGNATURE, bodies_run
 from tfwire.ops._origins import Flow, Origins, Place, data_inputs
 from tfwire.ops._registry import function_names, registry
@@ -39,30 +39,31 @@ _SAVER_OPS = (
 )
 _SAVER_FILENAME = re.compile(r"(.*/)?save(_\d+)?/Const")
 _SAVER_SUFFIX = re.compile(r"_temp[\w-]*([/\\]part)?|\.part")
-# With nothing for a path, these keep to memory.
-_OPTIONAL = ("CacheDataset", "Debug", "FixedUnigramCandidateSampler", "PrintV2")
+_WHEN = ("load", "signature", "request")
+_MOST_NESTING = 8  # of graphs that are stored in the constants of other graphs
 
 
 class Risk(NamedTuple):
     """Something that a model can do beyond computing. Fields that do not apply are empty."""
 
     kind: str
-    """`reads-files`, `writes-files`, `network`, `python`, `unknown-op`, `asset` or `lambda`."""
+    """`reads-files`, `writes-files`, `network`, `python`, `program`, `process`, `unknown-op`,
+    `asset` or `lambda`."""
     when: str
     """`load`, `signature`, or `request` for what runs only if a program asks for it by name."""
     op: str = ""
     node: str = ""
-    """The node, or the Lambda layer."""
+    """The node, or the Lambda layer. `a > b` is node `b` of the graph that node `a` runs."""
     function: str = ""
     path: str = ""
-    """The file or address, if it is a constant; or the asset's name."""
+    """The file, address or XLA call target, if it is a constant; or the asset's name."""
     tags: tuple[str, ...] = ()
 
 
 def audit(
     model: Model | str | os.PathLike[str], *, allow_unknown_field: bool = False
 ) -> list[Risk]:
-    """What in a model reaches files, the network or Python, or is unknown. Nothing is run.
+    """What in a model reaches files, the network, Python or other programs. Nothing is run.
 
     Given a path, it also looks at the files of a SavedModel's folder. A model's own saver, and its
     reads of its own assets, are left out. An empty list is no guarantee that a model is safe.
@@ -82,18 +83,20 @@ def audit(
             node.user_object.metadata for node in (meta.object_graph_def.nodes if meta else ())
         ]
     risks += [Risk("lambda", "load", node=name) for text in descriptions for name in _lambdas(text)]
-    return sorted(
-        dict.fromkeys(risks), key=lambda risk: ("load", "signature", "request").index(risk.when)
-    )
+    return sorted(dict.fromkeys(risks), key=lambda risk: _WHEN.index(risk.when))
 
 
 class _Graph:
-    def __init__(self, meta: MetaGraphDef | None, graph: GraphDef) -> None:
+    def __init__(self, meta: MetaGraphDef | None, graph: GraphDef, depth: int = 0) -> None:
+        self._depth = depth
         self._assets = {("", node_of(tensor)) for tensor in asset_names(meta)} | set(
             _bound_assets(meta, graph)
         )
+        # No loader feeds an embedded graph, so what looks like a saver there is not one.
         self._filenames = {
-            ("", node.name) for node in graph.node if _SAVER_FILENAME.fullmatch(node.name)
+            ("", node.name)
+            for node in graph.node
+            if not depth and _SAVER_FILENAME.fullmatch(node.name)
         }
         self._own_filename = "", node_of(meta.saver_def.filename_tensor_name if meta else "")
         self._filenames |= {self._own_filename} - {("", "")}
@@ -108,41 +111,67 @@ class _Graph:
         self._served = bodies_run(graph, signature_outputs(meta))
 
     def risks(self) -> Iterator[Risk]:
+        runners = []
         for function, node in self._flow.nodes:
             when = "request"
             for name, run in (("signature", self._served), ("load", self._on_load)):
                 when = name if node.name in run.get(function, ()) else when
             if node.op in EFFECTS:
-                if (path := self._path(function, node, when)) is not None:
-                    yield Risk(EFFECTS[node.op][0], when, node.op, node.name, function, path)
+                for kind, paths in _by_kind(node.op, self._paths(function, node, when)).items():
+                    risk = Risk(kind, when, node.op, node.name, function, ", ".join(paths))
+                    yield risk
+                    if node.op == "DatasetFromGraph":
+                        runners += [(risk, source) for source in data_inputs(node)[:1]]
             elif node.op not in self._known and node.op not in registry():
                 yield Risk("unknown-op", when, node.op, node.name, function)
+        # A constant is opened once, for the node that runs it first, so that time stays linear.
+        opened = set()
+        for runner, source in sorted(runners, key=lambda each: _WHEN.index(each[0].when)):
+            for constant in self._flow.origins(runner.function, source).constants:
+                if id(constant) not in opened:
+                    opened.add(id(constant))
+                    yield from self._embedded(runner, constant)
 
-    def _path(self, function: str, node: NodeDef, when: str) -> str | None:
-        """Where the op reaches: "" if that is not a constant, and None if it is no concern."""
+    def _embedded(self, runner: Risk, constant: NodeDef) -> Iterator[Risk]:
+        """The risks of the graphs in a constant, as risks of the node that runs them."""
+        from tfwire.tensorflow.core.framework.graph_pb2 import GraphDef
+
+        if self._depth == _MOST_NESTING:
+            raise Error(
+                f"node {runner.node!r} runs a graph that is embedded more than {_MOST_NESTING} "
+                "deep, which is too deep to audit; do not trust this model"
+            )
+        for data in _values(constant):
+            try:
+                graph = GraphDef.FromString(data)
+            except DecodeError:
+                continue  # the runner is still listed, as a `program`
+            for risk in _Graph(None, graph, self._depth + 1).risks():
+                node = " > ".join(filter(None, (runner.node, risk.function, risk.node)))
+                yield risk._replace(when=runner.when, node=node, function=runner.function)
+
+    def _paths(self, function: str, node: NodeDef, when: str) -> list[str]:
+        """Where the op reaches: [""] if that is not a constant, and [] if it is no concern."""
         kind, places = EFFECTS[node.op]
         arguments = [each.name for each in registry()[node.op].input_arg] if places else []
         inputs = dict(zip(arguments, data_inputs(node), strict=False))
         flows = [
             self._flow.origins(function, inputs.get(name, "")) for name in places if name[0] != "@"
         ]
+        attrs = [node.attr[name[1:]] for name in places if name[0] == "@" and name[1:] in node.attr]
         if flows and all(self._is_own(origins, node.op, kind, when) for origins in flows):
-            return None
+            return []
         if any(each.is_open or each.is_built or each.given for each in flows):
-            return ""
+            return [""]
+        if any(value.placeholder for value in attrs):
+            return [""]
         paths = [
             text for each in flows for constant in each.constants for text in _strings(constant)
         ]
-        for value in (
-            node.attr[name[1:]] for name in places if name[0] == "@" and name[1:] in node.attr
-        ):
+        for value in attrs:
             paths += [each.decode(errors="replace") for each in [value.s, *value.list.s]]
-        paths = [
-            path for path in paths if path and (node.op != "PrintV2" or path.startswith("file://"))
-        ]
-        return (
-            ", ".join(dict.fromkeys(paths)) if paths or not node.op.startswith(_OPTIONAL) else None
-        )
+        named = [path for path in dict.fromkeys(paths) if path] or [""]
+        return [path for path in named if reaches_out(node.op, path)]
 
     def _is_own(self, origins: Origins, op: str, kind: str, when: str) -> bool:
         if origins.is_open or not origins.given:
@@ -163,15 +192,26 @@ class _Graph:
         )
 
 
-def _strings(constant: NodeDef) -> list[str]:
+def _by_kind(op: str, paths: list[str]) -> dict[str, list[str]]:
+    """A debug op sends tensors to each of its URLs: a `file://` folder or a `grpc://` server."""
+    kinds: dict[str, list[str]] = {}
+    for path in paths:
+        is_remote = op.startswith("Debug") and path.lower().startswith("grpc://")
+        kinds.setdefault(NETWORK if is_remote else EFFECTS[op][0], []).append(path)
+    return kinds
+
+
+def _values(constant: NodeDef) -> list[bytes]:
     if "value" not in constant.attr or constant.attr["value"].tensor.dtype != dtypes.STRING:
         return []
     try:
-        return [
-            each.decode(errors="replace") for each in stored_values(constant.attr["value"].tensor)
-        ]
+        return list(stored_values(constant.attr["value"].tensor))
     except Error:
-        return ["(a constant that cannot be read)"]
+        return [b"(a constant that cannot be read)"]
+
+
+def _strings(constant: NodeDef) -> list[str]:
+    return [each.decode(errors="replace") for each in _values(constant)]
 
 
 def _load_ops(meta: MetaGraphDef | None) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """The ops that reach outside the model. `is_stateful` does not tell them: ReadFile is not."""
 
-__all__ = ["EFFECTS", "NETWORK", "PYTHON", "READS", "WRITES"]
+__all__ = ["EFFECTS", "NETWORK", "READS", "reaches_out"]
 
 READS, WRITES, NETWORK, PYTHON = "reads-files", "writes-files", "network", "python"
+PROGRAM, PROCESS = "program", "process"
 
 # For each kind: the ops, by the inputs or `@attrs` that say where they reach.
 _OPS = {
@@ -21,7 +22,7 @@ _OPS = {
         "snapshot_path": "ListSnapshotChunksDataset",
         "chunk_file": "SnapshotChunkDataset",
         "shard_dir": "SnapshotDatasetReader",
-        "data_source_name": "ExperimentalSqlDataset SqlDataset",
+        "@descriptor_source": "DecodeProtoV2 EncodeProto",
         "@file_pattern": "RecordInput",
         "@filename": "Skipgram",
         "@memory_region_name": "ImmutableConst",
@@ -37,6 +38,8 @@ _OPS = {
         "path": "SaveDataset SaveDatasetV2 SnapshotDataset SnapshotDatasetV2",
         "logdir": "CreateSummaryFileWriter",
         "db_uri": "CreateSummaryDbWriter",
+        # SQLite opens the database for writing, and the query may be any statement.
+        "data_source_name": "ExperimentalSqlDataset SqlDataset",
         "@debug_urls": """DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugNanCount
             DebugNumericSummary""",
         "@log_dir_path": "DumpTensor",
@@ -48,9 +51,18 @@ _OPS = {
             DataServiceDatasetV4 DistributedSave RegisterDataset RegisterDatasetV2""",
         "server_address": "RpcClient RpcServer",
         "target": "RemoteCall",
-        "": "Rpc RpcCall RpcServerStart TryRpc",
+        "": """ConfigureTPUEmbeddingHost ConnectTPUEmbeddingHosts Rpc RpcCall RpcServerRegister
+            RpcServerStart TryRpc""",
     },
     PYTHON: {"": "EagerPyFunc PyFunc PyFuncStateless"},
+    PROGRAM: {
+        "@target_name": "XlaCustomCall",
+        "@call_target_name": "XlaCustomCallV2",
+        "": """DatasetFromGraph MlirPassthroughOp XlaCallModule _TPUCompileMlir
+            _XlaHostComputeMlir""",
+    },
+    # A heartbeat's request can set a watchdog that ends the worker.
+    PROCESS: {"": "Abort FileSystemSetConfiguration WorkerHeartbeat"},
 }
 
 EFFECTS = {
@@ -59,3 +71,12 @@ EFFECTS = {
     for places, ops in groups.items()
     for op in ops.split()
 }
+
+
+def reaches_out(op: str, path: str) -> bool:
+    """Whether an op of `EFFECTS` leaves memory when it is given this path, which may be empty."""
+    if op == "PrintV2":
+        return path.startswith("file://")
+    if op in ("DecodeProtoV2", "EncodeProto"):
+        return path not in ("", "local://") and not path.startswith("bytes://")
+    return bool(path) or not op.startswith(("CacheDataset", "Debug", "FixedUnigram"))

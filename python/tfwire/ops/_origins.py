@@ -112,7 +112,9 @@ class Flow:
             return self._assigned.get(place) or [None]
         if inputs := _PASS_ON.get(node.op) or _BUILD.get(node.op):
             return [(place[0], node_of(each)) for each in data_inputs(node)[inputs]]
-        return [] if node.op == "Const" else [None]
+        # In a function, a constant's value may be `$name`, which each caller fills in.
+        is_fixed = node.op == "Const" and not any(each.placeholder for each in node.attr.values())
+        return [] if is_fixed else [None]
 
     def origins(self, function: str, reference: str) -> Origins:
         reached = list(self._reach((function, node_of(reference)), into_variables=True))
