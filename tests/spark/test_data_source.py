@@ -273,3 +273,13 @@ def test_a_large_file_is_split(spark, size, tmp_path):
     frame = load(spark, tmp_path / "a", "id long", split_bytes="30000")
     assert frame.rdd.getNumPartitions() >= 5
     assert [row.id for row in frame.collect()] == list(range(200_000 // (size + 60)))
+
+
+def test_a_split_of_tensorflow_datasets(spark, tmp_path):
+    splits = [{"name": name, "shardLengths": ["2"]} for name in ("train", "test")]
+    (tmp_path / "dataset_info.json").write_text(json.dumps({"name": "toy", "splits": splits}))
+    save(tmp_path / "toy-train.tfrecord-00000-of-00001", example(id=[1]), example(id=[2]))
+    save(tmp_path / "toy-test.tfrecord-00000-of-00001", example(id=[3]))
+    assert [row.id for row in load(spark, tmp_path, split="train").collect()] == [1, 2]
+    with pytest.raises(Exception, match="holds 1 record, but"):
+        load(spark, tmp_path, "id long", split="test").collect()

@@ -10,6 +10,7 @@ from tfwire._tf.files import foreign
 from tfwire.columns._arrow import PIECE_BYTES, native
 from tfwire.columns._convert import gathered
 from tfwire.records._blocks import DEFAULTS, Options, blocks
+from tfwire.records._datasets import Shard
 from tfwire.records._stream import HEADER, Stream
 
 __all__ = ["Format", "check_format", "payloads_in"]
@@ -50,8 +51,11 @@ def payloads_in(source: Source, format: Format, options: Options) -> Iterator[An
         is_records = foreign.starts_record(start[:HEADER]) or (
             is_cut and probe.compression == "snappy"
         )
-        if format == "tfrecord" or (format == "auto" and is_records):
-            found = blocks([Source(file)], options)
+        if format == "tfrecord" or (format == "auto" and (is_records or isinstance(source, Shard))):
+            again = (
+                Shard(Source(file), source.length) if isinstance(source, Shard) else Source(file)
+            )
+            found = blocks([again], options | {"split": None})
             yield from gathered(payload for block in found for payload in block.payloads())
             return
         if format == "auto" and (kind := foreign.identify(head if is_plain else start)):

@@ -8,10 +8,11 @@ from itertools import chain
 from typing import TypedDict
 
 from tfwire._base.errors import DecodeError
+from tfwire._base.wording import count
 from tfwire._io.sources import Source
 from tfwire._tf.backend import records
 from tfwire._tf.files import foreign
-from tfwire.records._datasets import of_split
+from tfwire.records._datasets import INFO, Shard, of_split
 from tfwire.records._stream import HEADER, OVERHEAD, Stream
 
 __all__ = [
@@ -158,7 +159,10 @@ def _read(source: Source, options: Options, live: bool) -> Iterator[Block]:
     with source.open() as read:
         longest = min(options["max_record_bytes"], options["max_decompressed_bytes"])
         stream = Stream(read, options["progress"], longest)
-        yield from Cutter(source, stream, options, live).blocks()
+        cutter = Cutter(source, stream, options, live)
+        yield from cutter.blocks()
+        if isinstance(source, Shard):
+            cutter.expect(source.length)
 
 
 def _place(number: int, offset: int, compression: str | None) -> str:
@@ -203,6 +207,17 @@ class Cutter:
                 break
         if self.faults > _MAX_WARNINGS:
             self._warn(f"{self.faults - _MAX_WARNINGS:,} more damaged places were skipped")
+
+    def expect(self, length: int) -> None:
+        """Reports a file that ended after another number of records, unless damage explains it."""
+        if self.number == length or self.faults:
+            return
+        problem = f"the shard holds {count(self.number, 'record')}, but {INFO} lists {length:,}"
+        if not self.options["skip_bad"]:
+            raise self._error(
+                f"{problem}; copy it again, or pass skip_bad=True to read it as it is"
+            )
+        self._warn(problem)
 
     def _length(self) -> int:
         return int.from_bytes(self.data[self.at : self.at + 8], "little")

@@ -11,13 +11,14 @@ from typing import Any, cast
 
 from tfwire import columns, examples
 from tfwire._base.errors import Error
-from tfwire._io.sources import Source
+from tfwire._io.sources import Source, resolve
 from tfwire._tf import arrow as _arrow
 from tfwire._tf.files.schemas import find_class
 from tfwire.columns._files import check_format, payloads_in
 from tfwire.examples._read import MAX_FEATURES
 from tfwire.examples._specs import FeatureList, FixedLen, Spec, VarLen, columns_of
 from tfwire.records._blocks import Options
+from tfwire.records._datasets import Shard, of_split
 
 try:
     import pyarrow as pa
@@ -50,7 +51,7 @@ _LIMITS = ("max_record_bytes", "max_decompressed_bytes")
 # A table has one set of options for reading and writing, so each side lets the other's pass.
 _OPTIONS = (
     *("pathGlobFilter", "recursiveFileLookup", "text", "max_features", "compression"),
-    *("split_bytes", "type", *_OF_TYPES),
+    *("split", "split_bytes", "type", *_OF_TYPES),
     *_FLAGS,
     *_LIMITS,
 )
@@ -90,7 +91,10 @@ class TFRecordDataSource(datasource.DataSource):
         options, rows = _read_options(given), _rows(given, schema)
         # Skipping damage would hide a wrong cut.
         step = 0 if options.get("skip_bad") else int(given.get("split_bytes", _SPLIT_BYTES))
-        parts = [part for file in _files(given) for part in split(file, step)]
+        parts: list[Any] = []
+        for file in _files(given):
+            # Only a task that reads a whole shard can check its number of records.
+            parts += [file] if isinstance(file, Shard) else split(file, step)
         return _Reader(parts, schema, options, rows, _framing(given))
 
     def writer(self, schema: Any, overwrite: bool) -> "_Writer":
@@ -123,7 +127,7 @@ class _Reader(datasource.DataSourceReader):
         if not self.files:  # Spark runs one task all the same
             return iter(())
         if self.rows:
-            source = Source(partition.value)
+            (source,) = resolve(partition.value)
             payloads = payloads_in(source, self.framing, self.options)
             batches = map(
                 pa.record_batch, self.rows.decoder().batches(payloads, f"{source.name}: ")
@@ -251,9 +255,12 @@ def _paths(options: Mapping[str, str]) -> list[str]:
     return paths
 
 
-def _files(options: Mapping[str, str]) -> list[File]:
+def _files(options: Mapping[str, str]) -> list[File | Shard]:
     recursive = _flag(options, "recursivefilelookup")
-    return find_files(_paths(options), recursive, options.get("pathglobfilter", "*"))
+    found = find_files(_paths(options), recursive, options.get("pathglobfilter", "*"))
+    files = {Source(file): file for file in found}
+    chosen = of_split(list(files), options.get("split"))
+    return [each if isinstance(each, Shard) else files[each] for each in chosen]
 
 
 def _framing(options: Mapping[str, str]) -> Any:

@@ -32,12 +32,19 @@ _BRIEF = 15  # rows of a long list that are shown without --all
     is_flag=True,
     help="List every op, input, output and tag, or every value.",
 )
+@click.option("--split", metavar="NAME", help="The split of a TensorFlow Datasets folder.")
 @type_options
 @click.option("--raw", is_flag=True, help="Print the fields of any protobuf, with no schema.")
 @unknown_field_option
 @json_option
 def command(
-    path: str, everything: bool, cls: Any, raw: bool, allow_unknown_field: bool, as_json: bool
+    path: str,
+    everything: bool,
+    split: str | None,
+    cls: Any,
+    raw: bool,
+    allow_unknown_field: bool,
+    as_json: bool,
 ) -> None:
     """Say what a file or folder is and what it holds.
 
@@ -45,6 +52,11 @@ def command(
     with --type or --raw, any message.
     """
     most = None if everything else _BRIEF
+    if split is not None:
+        if raw or cls:
+            raise click.UsageError("--split goes with neither --type nor --raw.")
+        _show_records(path, most, as_json, split)
+        return
     if raw:
         from tfwire.cli._show import _raw
 
@@ -86,7 +98,10 @@ def command(
 
 def _holds_shards(folder: str) -> bool:
     from tfwire._io.sources import files_in_folder
+    from tfwire.records._datasets import INFO
 
+    if os.path.isfile(os.path.join(folder, INFO)):
+        return True
     for path in filter(os.path.isfile, files_in_folder(folder)):
         with contextlib.suppress(tfwire.DecodeError):
             if next(tfwire.records.read(path), None) is not None:
@@ -94,12 +109,13 @@ def _holds_shards(folder: str) -> bool:
     return False
 
 
-def _show_records(path: str, most: int | None, as_json: bool) -> None:
+def _show_records(path: str, most: int | None, as_json: bool, split: str | None = None) -> None:
     from tfwire._io.sources import resolve
     from tfwire.cli import _records
+    from tfwire.records._datasets import of_split
 
     with _options_of("records", _records.command):
-        sources = resolve(path)
+        sources = of_split(resolve(path), split)
         is_log = _records.is_log(sources)
         summary = {} if is_log else _records.summarise(sources, {})
     if is_log:
