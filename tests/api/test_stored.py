@@ -54,8 +54,9 @@ def test_a_pickled_view_of_a_map_can_be_read():
     assert list(items) == [("N", tfwire.AttrValue(i=2))]
 
 
-def test_a_saved_position_leads_to_the_records_that_were_not_yet_given(tmp_path):
-    stored = json.loads((STORED / "position.json").read_text())
+@pytest.mark.parametrize("name", ["position.json", "position_2.json"])
+def test_a_saved_position_leads_to_the_records_that_were_not_yet_given(tmp_path, name):
+    stored = json.loads((STORED / name).read_text())
     tfwire.examples.write(tmp_path / "a@3", {"id": list(range(120))})
     order = {"shuffle": 40, "seed": 5, "epoch": 2, "shard": (1, 2)}
     whole, rest = (tfwire.examples.read_numpy(tmp_path, {"id": "int64"}, **order) for _ in range(2))

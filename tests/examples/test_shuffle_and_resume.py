@@ -1,10 +1,13 @@
 """Shuffling, saved positions, and batches from payloads."""
 
 import gzip
+import io
 import json
 import random
 from itertools import islice
 
+import duckdb
+import fsspec
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -89,7 +92,7 @@ def test_a_reader_goes_on_from_a_saved_position(folder, options, taken):
     stream = examples.read(folder, batch_size=16, **options)
     stream.load_state_dict(state)
     assert pa.table(stream)["id"].to_pylist() == rest
-    assert stream.state_dict() == again.state_dict()
+    assert stream.state_dict(len(rest)) == again.state_dict()
 
 
 def test_a_position_in_another_order_is_refused(folder):
@@ -107,6 +110,42 @@ def test_a_position_in_another_order_is_refused(folder):
     reader.load_state_dict(state | {"records": 301})
     with pytest.raises(tfwire.Error, match="past the end"):
         next(reader)
+
+
+def test_a_stream_that_was_read_ahead_skips_nothing(folder):
+    stream = examples.read(folder, batch_size=16)
+    assert stream.state_dict()["records"] == 0
+    seen = [row[0] for row in duckdb.sql("select id from stream limit 5").fetchall()]
+    with pytest.raises(ValueError, match="read ahead"):
+        stream.state_dict()
+    with pytest.raises(ValueError, match="rows is 301"):
+        stream.state_dict(301)
+    stream.load_state_dict(stream.state_dict(len(seen)))
+    seen += pa.table(stream)["id"].to_pylist()[:7]
+    stream.load_state_dict(stream.state_dict(7))
+    assert seen + pa.table(stream)["id"].to_pylist() == ALL
+
+
+@pytest.mark.parametrize(
+    "given", [str, lambda path: io.BytesIO(path.read_bytes()), lambda path: fsspec.open(str(path))]
+)
+def test_a_position_in_files_of_another_size_is_refused(tmp_path, given):
+    path = save(tmp_path / "a", example(id=[1]), example(id=[2]))
+    reader = examples.read_numpy(given(path), ID, batch_size=1)
+    next(reader)
+    state = reader.state_dict()
+    again = examples.read_numpy(given(path), ID)
+    again.load_state_dict(state)
+    assert ids(again) == ids(reader) == [2]
+    save(path, example(id=[0]), example(id=[1]), example(id=[2]))
+    with pytest.raises(ValueError, match="files of another size"):
+        examples.read_numpy(given(path), ID).load_state_dict(state)
+
+
+def test_a_position_that_may_count_damaged_records_is_refused_when_they_are_skipped(folder):
+    state = examples.read_numpy(folder, ID, verify=False).state_dict()
+    with pytest.raises(ValueError, match="verify=0, not 1"):
+        examples.read_numpy(folder, ID, skip_bad=True).load_state_dict(state)
 
 
 def test_a_closed_reader_ends(folder):

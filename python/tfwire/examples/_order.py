@@ -1,13 +1,15 @@
 """The order in which a reader gives records, and a place in it that can be saved."""
 
+import io
 import operator
 import os
 import zlib
 from collections.abc import Generator, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from tfwire._base.errors import Error
-from tfwire._io.sources import Sources, resolve
+from tfwire._io.sources import Source, Sources, resolve
 from tfwire.records._blocks import Block, Options, blocks
 from tfwire.records._datasets import of_split
 from tfwire.records._shuffle import Loose, shuffled
@@ -15,7 +17,8 @@ from tfwire.records._shuffle import Loose, shuffled
 __all__ = ["Order", "Rows"]
 
 Rows: TypeAlias = Block | Loose
-_VERSION = 1
+_VERSION = 2  # version 1 has neither "sizes" nor "verify"
+_UNKNOWN = -1  # the "sizes" of files of which one is a pipe
 
 
 class Order:
@@ -34,6 +37,14 @@ class Order:
         self.sources = of_split(resolve(paths), options.get("split"))
         self._options = options
         blocks(self.sources, options)  # rejects bad options now
+        # Measured now, in case a file is replaced while it is read. A remote one would have to be
+        # opened, so it waits until a position is wanted.
+        self._early = {each: _size(each) for each in self.sources if each.path or each._borrowed}
+
+    @cached_property
+    def _sizes(self) -> int:
+        sizes = [self._early[each] if each in self._early else _size(each) for each in self.sources]
+        return _UNKNOWN if None in sizes else zlib.crc32(",".join(map(str, sizes)).encode())
 
     def records(self, start: int) -> Generator[Rows, None, None]:
         """The records after the first `start`, which are read but not decoded."""
@@ -60,15 +71,43 @@ class Order:
             "shard": int(index),
             "shards": int(shares),
             "files": zlib.crc32(os.fsencode(names)),
+            "sizes": self._sizes,
+            "verify": int(self._options.get("verify", True)),
         }
 
     def position_in(self, state: Mapping[str, Any]) -> int:
         """The position that `state` holds, if it was saved in this order."""
         position = state.get("records")
-        if state.get("version") != _VERSION or not isinstance(position, int) or position < 0:
+        version = state.get("version")
+        if version not in (1, _VERSION) or not isinstance(position, int) or position < 0:
             raise ValueError("this is not a state that state_dict gave in this version of tfwire")
-        for name, own in self.state(position).items():
-            if (saved := state.get(name)) != own:
-                what = "other files" if name == "files" else f"{name}={saved}, not {own}"
+        own = self.state(position)
+        del own["version"]
+        if version == 1 or _UNKNOWN in (state.get("sizes"), own["sizes"]):
+            del own["sizes"]
+        # With skip_bad, `verify` decides whether a damaged record counts.
+        if version == 1 or not self._options.get("skip_bad"):
+            del own["verify"]
+        for name, value in own.items():
+            if (saved := state.get(name)) != value:
+                what = {"files": "other files", "sizes": "files of another size"}.get(name)
+                what = what or f"{name}={saved}, not {value}"
                 raise ValueError(f"the state was saved by a reader with {what}")
         return position
+
+
+def _size(source: Source) -> int | None:
+    """A file's bytes. None for a pipe, or a file such as a `GzipFile` that must be read to tell."""
+    if source.path:
+        return os.path.getsize(source.path) if os.path.isfile(source.path) else None
+    with source._enter() as file:
+        if isinstance(size := getattr(file, "size", None), int):  # fsspec's files
+            return size
+        if not isinstance(file, io.BytesIO | io.FileIO | io.BufferedReader | io.BufferedRandom):
+            return None
+        try:
+            place, end = file.tell(), file.seek(0, os.SEEK_END)
+        except (OSError, AttributeError):  # the latter for a member of a streamed tar
+            return None
+        file.seek(place)
+        return end

@@ -1,5 +1,6 @@
 """What `read` and `read_numpy` return: batches that know how far they have come."""
 
+import operator
 from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any, TypeAlias
 
@@ -53,20 +54,34 @@ class Stream(_arrow.Stream):
         start_at: Callable[[int], Iterator[_arrow.Batch]],
     ) -> None:
         self._order = order
-        self._start = self._position = 0
+        self._start = self._taken = 0
 
         def batches() -> Iterator[_arrow.Batch]:
-            position = self._position = self._start
-            for batch in start_at(position):
-                position = self._position = position + batch[0]
+            start, taken = self._start, 0
+            for batch in start_at(start):
+                taken += batch[0]
+                if start == self._start:
+                    self._taken = max(self._taken, taken)
                 yield batch
 
         super().__init__(empty, batches)
 
-    def state_dict(self) -> dict[str, int]:
-        """The position after the last batch that a reader of the stream took."""
-        return self._order.state(self._position)
+    def state_dict(self, rows: int | None = None) -> dict[str, int]:
+        """The position after the stream's first `rows` rows, counted from where it starts.
+
+        Once reading has begun, only the caller knows that number: DuckDB, Polars and pyarrow's
+        scanners take batches long before they hand them on.
+        """
+        if rows is None and self._taken:
+            raise ValueError(
+                "an Arrow library may have read ahead of you; pass the number of rows that you "
+                "have used, as in state_dict(rows=1000)"
+            )
+        rows = operator.index(rows or 0)
+        if not 0 <= rows <= self._taken:
+            raise ValueError(f"rows is {rows:,}, but the stream has given {self._taken:,}")
+        return self._order.state(self._start + rows)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Has each later reader of the stream start at a saved position."""
-        self._start = self._position = self._order.position_in(state)
+        self._start, self._taken = self._order.position_in(state), 0
