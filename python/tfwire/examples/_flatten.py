@@ -30,6 +30,9 @@ class Flat:
     values: NDArray[Any]  # one item each, unless `levels` is empty: then one row each
     levels: list[_Offsets]
     valid: NDArray[np.bool_] | None = None
+    # Of floats that were wider than 32 bits: whether any is no int64, or else one that was changed.
+    has_fraction: bool = False
+    changed: int | None = None
 
     def __len__(self) -> int:
         return len(self.levels[0]) - 1 if self.levels else len(self.values)
@@ -102,10 +105,14 @@ def _cast(array: NDArray[Any], dtype: type) -> NDArray[Any]:
     if array.dtype == dtype:
         return array
     result: NDArray[Any] = np.empty(array.shape, dtype)
-    step = max(_PACE // max(array[:1].size, 1), 1)
-    for at in range(0, len(array), step):
-        result[at : at + step] = array[at : at + step]
+    for rows in _steps(array):
+        result[rows] = array[rows]
     return result
+
+
+def _steps(array: NDArray[Any]) -> Iterator[slice]:
+    step = max(_PACE // max(array[:1].size, 1), 1)
+    return (slice(at, at + step) for at in range(0, len(array), step))
 
 
 def flatten(column: Any) -> Flat:
@@ -138,9 +145,24 @@ def _numbers(array: NDArray[Any]) -> Flat:
         raise EncodeError(f"has the type {array.dtype}; convert it to integers, floats or bytes")
     try:
         with np.errstate(over="raise"):
-            return Flat(FLOAT, _cast(array, np.float32), [])
+            narrow = _cast(array, np.float32)
     except FloatingPointError:
         raise EncodeError("holds a number that does not fit a float32") from None
+    return Flat(FLOAT, narrow, [], None, *_rounding(array, narrow))
+
+
+def _rounding(wide: NDArray[Any], narrow: NDArray[Any]) -> tuple[bool, int | None]:
+    """`Flat.has_fraction` and `Flat.changed`. NaN and infinity, which mark gaps, are neither."""
+    changed = None
+    for rows in _steps(wide) if wide.itemsize > narrow.itemsize else ():
+        finite = np.isfinite(wide[rows])
+        values = wide[rows][finite]
+        # Every double as large as 6.02e23 is whole, yet it is a measure and not a count.
+        if (values != np.trunc(values)).any() or (np.abs(values) >= 2.0**63).any():
+            return True, None
+        if changed is None and len(lost := values[values != narrow[rows][finite]]):
+            changed = int(lost[0])
+    return False, changed
 
 
 def _leaves(items: list[Any]) -> Flat:
@@ -166,7 +188,7 @@ def _leaves(items: list[Any]) -> Flat:
 
 
 def _nest(inner: Flat, offsets: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> Flat:
-    outer = Flat(inner.kind, inner.values, [offsets.astype(np.int64), *inner.levels], valid)
+    outer = replace(inner, levels=[offsets.astype(np.int64), *inner.levels], valid=valid)
     if len(outer.levels) - (outer.kind == BYTES) > 2:
         raise EncodeError("has lists more than two deep, which a SequenceExample cannot hold")
     return outer

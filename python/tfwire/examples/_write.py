@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +27,15 @@ _ENTRY_BYTES = 10  # the keys and lengths around a feature's name and values
 _Piece = tuple[dict[bytes, Flat], int, int]
 
 
+@dataclass
+class _Seen:
+    """What a column has held in the batches so far. The last two are as in `Flat`."""
+
+    kind: str
+    has_fraction: bool = False
+    changed: int | None = None
+
+
 def write(
     path: Target, data: Any, *, compression: Compression = "auto", threads: int | None = None
 ) -> int:
@@ -35,7 +45,8 @@ def write(
     iterable of those. A column is an array, whose rows are flattened; a list of values or of lists;
     or a `Ragged`. Integers and booleans become int64, floats float32, and strings UTF-8 bytes. None
     leaves the feature out. A column of lists of lists is a feature list, and makes the records
-    SequenceExamples. The file appears only when it is complete.
+    SequenceExamples. Floats that are all whole numbers, such as ids, are refused if float32 would
+    change one. The file appears only when it is complete.
     """
     workers = thread_count(threads)
     output = output_for(path, compression)
@@ -62,8 +73,8 @@ def _encode(piece: _Piece) -> tuple[int, bytes]:
 
 def _pieces(data: Any) -> Iterator[_Piece]:
     """Ranges of rows that encode to a few megabytes."""
-    kinds: dict[str, str] = {}
-    for columns, rows in (run for batch in _batches(data) for run in _runs(*batch, kinds)):
+    seen: dict[str, _Seen] = {}
+    for columns, rows in (run for batch in _batches(data) for run in _runs(*batch, seen)):
         named = {name.encode(): columns[name] for name in sorted(columns)}
         each, before = OVERHEAD, np.zeros(1, np.int64)
         for name, flat in named.items():
@@ -73,15 +84,23 @@ def _pieces(data: Any) -> Iterator[_Piece]:
         ends = (before + np.arange(rows + 1) * each) // _PIECE_BYTES
         cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
         yield from ((named, start, stop) for start, stop in pairwise(cuts))
+    # Judged at the end, since one batch of a column of fractions may be whole by chance.
+    for name, column in seen.items():
+        if column.changed is not None and not column.has_fraction:
+            raise EncodeError(
+                f"the column {name!r} holds whole numbers as floats, and an Example's 32-bit "
+                f"floats would turn {column.changed} into {int(np.float32(column.changed))}; "
+                "convert it to int64 to keep them, or to float32 to have them rounded"
+            )
 
 
 def _runs(
-    batch: Mapping[str, Any], rows: int, kinds: dict[str, str]
+    batch: Mapping[str, Any], rows: int, seen: dict[str, _Seen]
 ) -> Iterator[tuple[dict[str, Flat], int]]:
     """A batch's columns in runs of rows. Chunks are not joined, as that may pass Arrow's 2 GiB."""
     batch = {name: as_arrow(column) for name, column in batch.items()}
     chunked = {name: each for name, each in batch.items() if getattr(each, "num_chunks", 0) > 1}
-    whole = {name: _column(name, batch[name], kinds) for name in batch if name not in chunked}
+    whole = {name: _column(name, batch[name], seen) for name in batch if name not in chunked}
     lengths = {len(column): name for name, column in (batch | whole).items()}
     if len(lengths) > 1:
         found = ", ".join(f"{name!r} has {rows:,}" for rows, name in lengths.items())
@@ -99,11 +118,11 @@ def _runs(
         start, stop = stop, stop + len(run)
         columns = {name: flat[start:stop] for name, flat in whole.items()}
         for name, chunk in zip(chunked, run.columns, strict=True):
-            columns[name] = _column(name, chunk, kinds)
+            columns[name] = _column(name, chunk, seen)
         yield columns, len(run)
 
 
-def _column(name: object, column: Any, kinds: dict[str, str]) -> Flat:
+def _column(name: object, column: Any, seen: dict[str, _Seen]) -> Flat:
     """Flattens a column, and checks that it has the kind that it had in earlier batches."""
     if not isinstance(name, str):
         raise TypeError(f"a feature's name is a str, not {name!r}")
@@ -113,8 +132,11 @@ def _column(name: object, column: Any, kinds: dict[str, str]) -> Flat:
         raise EncodeError(f"the column {name!r} {error}") from None
     if flat.kind != NO_KIND:
         kind = f"{'a feature list of ' if flat.is_sequence else ''}{KIND_NAMES[flat.kind]}"
-        if kinds.setdefault(name, kind) != kind:
-            raise EncodeError(f"the column {name!r} is {kinds[name]}, and in a later batch {kind}")
+        known = seen.setdefault(name, _Seen(kind))
+        if known.kind != kind:
+            raise EncodeError(f"the column {name!r} is {known.kind}, and in a later batch {kind}")
+        known.has_fraction |= flat.has_fraction
+        known.changed = known.changed or flat.changed
     return flat
 
 
@@ -128,7 +150,8 @@ def _open_arrow(data: Any) -> tuple[Any, Any]:
         return _arrow.to_pyarrow(data)
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
         # pandas' own export keeps or drops an index by its values, not by its name.
-        data = pa.Table.from_pandas(data, preserve_index=any(data.index.names))
+        # pyarrow's pool of threads takes no work once the main thread has ended.
+        data = pa.Table.from_pandas(data, preserve_index=any(data.index.names), nthreads=1)
     if not isinstance(data, pa.RecordBatchReader):
         data = pa.RecordBatchReader.from_stream(data)
     return data.schema, data
