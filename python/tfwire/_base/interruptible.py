@@ -39,7 +39,10 @@ def call(size: int, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs)
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, name="tfwire", daemon=True).start()
+    try:
+        threading.Thread(target=run, name="tfwire", daemon=True).start()
+    except RuntimeError:  # Python 3.12 starts no thread in an atexit function
+        run()
     return outcome.result()
 
 

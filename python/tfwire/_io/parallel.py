@@ -4,7 +4,9 @@ import inspect
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent import futures
+from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from tfwire._runtime.backend import varint
@@ -35,26 +37,38 @@ def ordered_map(
     work: Callable[[_Task], _Result], tasks: Iterable[_Task], threads: int
 ) -> Iterator[_Result]:
     """Like `map`, a few tasks ahead of its reader. An error comes after the results before it."""
-    if threads == 1:
+    # Once the main thread has ended, as in an atexit function, a pool can be neither imported nor
+    # given work. Both raise RuntimeError, and the caller's thread then does the work.
+    pool = None
+    if threads > 1:
+        with suppress(RuntimeError):
+            pool = futures.ThreadPoolExecutor(threads, thread_name_prefix="tfwire")
+    if pool is None:
         yield from map(work, tasks)
         return
-    pool = ThreadPoolExecutor(threads, thread_name_prefix="tfwire")
-    running: deque[Future[_Result]] = deque()
+
+    def start(task: _Task) -> Callable[[], _Result]:
+        try:
+            return pool.submit(work, task).result
+        except RuntimeError:
+            return partial(work, task)
+
+    running: deque[Callable[[], _Result]] = deque()
     remaining = iter(tasks)
     failure = None
     try:
         while True:
             try:
-                running.append(pool.submit(work, next(remaining)))
+                running.append(start(next(remaining)))
             except StopIteration:
                 break
             except Exception as error:
                 failure = error
                 break
             if len(running) > threads:
-                yield running.popleft().result()
+                yield running.popleft()()
         while running:
-            yield running.popleft().result()
+            yield running.popleft()()
         pool.shutdown()  # so that a fork which follows finds no thread
         if failure:
             raise failure

@@ -1,5 +1,6 @@
 """The results of this package, which any library with Arrow's PyCapsule interface takes."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -71,6 +72,11 @@ def batches_of(given: Any) -> Iterator[Any] | None:
     """The batches of anything with Arrow's interface, of which there is at least one."""
     if isinstance(given, _Stream):  # directly, so that its errors keep their class
         return _after(given._empty, given._batches())
+    if "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].DataFrame):
+        import pyarrow as pa
+
+        # pandas' own export uses a pool of threads, which fails once the main thread has ended.
+        given = pa.Table.from_pandas(given, nthreads=1)
     if hasattr(given, "__arrow_c_stream__"):
         stream = native().import_stream(given.__arrow_c_stream__())
         return _after(stream.empty(), stream)
