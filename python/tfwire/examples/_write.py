@@ -85,10 +85,10 @@ def _pieces(data: Any) -> Iterator[_Piece]:
         cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
         yield from ((named, start, stop) for start, stop in pairwise(cuts))
     # Judged at the end, since one batch of a column of fractions may be whole by chance.
-    for name, column in seen.items():
+    for feature, column in seen.items():
         if column.changed is not None and not column.has_fraction:
             raise EncodeError(
-                f"the column {name!r} holds whole numbers as floats, and an Example's 32-bit "
+                f"the column {feature!r} holds whole numbers as floats, and an Example's 32-bit "
                 f"floats would turn {column.changed} into {int(np.float32(column.changed))}; "
                 "convert it to int64 to keep them, or to float32 to have them rounded"
             )
