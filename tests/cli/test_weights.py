@@ -154,8 +154,10 @@ def test_constants_are_not_passed_off_as_the_weights_of_a_model_without_its_vari
 
 def test_a_wrong_suffix_and_a_missing_extra(tmp_path, monkeypatch):
     assert ".npz or .safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.h5")
-    monkeypatch.setitem(sys.modules, "safetensors.numpy", None)
-    assert "pip install safetensors" in error("weights", EXAMPLE, "-o", tmp_path / "w.safetensors")
+    monkeypatch.setitem(sys.modules, "safetensors", None)
+    output("weights", EXAMPLE, "-o", values := tmp_path / "w.safetensors")
+    advice = error("weights", EXAMPLE, "--set", values, "-o", tmp_path / "copy")
+    assert "pip install safetensors" in advice
 
 
 @corpus.each("saved_model")

@@ -29,7 +29,6 @@ class AtomicFile:
     """A temporary file beside `path` that takes its place on `commit`.
 
     `with AtomicFile(path) as file:` commits at the end of the block, or discards on an exception.
-    A library that wants a name, not a file object, can write to `temporary` instead of `file`.
     A symbolic link is followed, and an existing file keeps who may read and write it.
     A pipe, a device or a name for an open file, such as /dev/stdout, is written directly.
     In a forked child the file is closed, and neither `commit` nor `discard` touches it.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from urllib.parse import quote
 
 import click
@@ -12,12 +13,13 @@ import numpy as np
 
 from tfwire._base.wording import listing
 from tfwire._io.atomic import AtomicFile
+from tfwire._io.streams import CHUNK
 from tfwire._tf.tensors.arrays import Array
 
 __all__ = ["export"]
 
 # The types from ml_dtypes that safetensors has; .npz has none of them.
-_SAFETENSORS_EXTRAS = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+_SAFETENSORS_EXTRAS = {"bfloat16": "BF16", "float8_e4m3fn": "F8_E4M3", "float8_e5m2": "F8_E5M2"}
 
 # An .npz is a zip archive, and a member of such a name could be unpacked outside its folder.
 _ESCAPES_FOLDER = re.compile(r"^/|^[A-Za-z]:|\\|(?:^|/)\.\./")
@@ -61,7 +63,7 @@ def _labels(names: list[str], is_npz: bool) -> list[str]:
     return labels
 
 
-def _adapt(arrays: Iterable[Array], extras: tuple[str, ...], remarks: list[str]) -> Iterator[Array]:
+def _adapt(arrays: Iterable[Array], extras: Container[str], remarks: list[str]) -> Iterator[Array]:
     widened: dict[str, None] = {}
     for array in arrays:
         dtype = array.dtype
@@ -84,22 +86,26 @@ def _write_npz(arrays: Iterable[tuple[str, Array]], path: str) -> None:
 
 
 def _write_safetensors(arrays: Iterable[tuple[str, Array]], path: str) -> None:
-    try:
-        import safetensors.numpy
-    except ImportError:
-        raise click.ClickException(
-            "writing .safetensors needs a package: pip install safetensors"
-        ) from None
-    tensors = dict(arrays)
-    for name, array in tensors.items():
-        if array.dtype == np.complex128:
+    # The safetensors package writes in one call, which Ctrl-C cannot stop.
+    # The widest types come first, so that each tensor is aligned.
+    tensors = sorted(arrays, key=lambda each: (-each[1].itemsize, each[0]))
+    header, end = {}, 0
+    for name, array in tensors:
+        dtype = array.dtype
+        if dtype == np.complex128:
             raise click.ClickException(f"safetensors cannot hold {name!r}, a complex128; use .npz")
-    target = AtomicFile(path)
-    with target as file:
-        try:
-            if target.temporary == target.path:  # a pipe or a device, which save_file would replace
-                file.write(safetensors.numpy.save(tensors))
-            else:
-                safetensors.numpy.save_file(tensors, target.temporary)
-        except safetensors.SafetensorError as error:
-            raise click.ClickException(f"{path}: {error}") from None
+        plain = "BOOL" if dtype.kind == "b" else f"{dtype.kind.upper()}{8 * dtype.itemsize}"
+        start, end = end, end + array.nbytes
+        header[name] = {
+            "dtype": _SAFETENSORS_EXTRAS.get(dtype.name, plain),
+            "shape": array.shape,
+            "data_offsets": [start, end],
+        }
+    text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    with AtomicFile(path) as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        for _, array in tensors:
+            little = array.astype(array.dtype.newbyteorder("<"), copy=False)
+            data = np.ascontiguousarray(little).reshape(-1).view(np.uint8).data
+            file.writelines(data[at : at + CHUNK] for at in range(0, len(data), CHUNK))
