@@ -124,9 +124,9 @@ def test_an_edited_object_checkpoint_restores(tf, tmp_path):
         tmp_path / "c", tmp_path / "c", set={"a": np.float32(7)}, drop=["b"], rename={"c": "other"}
     )
     assert "other/.ATTRIBUTES/VARIABLE_VALUE" in checkpoint.read(tmp_path / "c")
-    new = objects(a=0.0, b=0.0, c=0.0)
+    new = objects(a=0.0, b=0.0, other=0.0)
     new.read(str(tmp_path / "c"))
-    assert [float(new.a), float(new.b), float(new.c), int(next(new.iterator))] == [7, 0, 3, 1]
+    assert [float(new.a), float(new.b), float(new.other), int(next(new.iterator))] == [7, 0, 3, 1]
 
 
 @with_tensorflow
@@ -180,7 +180,7 @@ def test_weights_have_their_authors_names(keras_models):
     weights = {path for key, path in found.paths.items() if key not in found.optimizer_keys}
     norm = [f"blocks/1/{name}" for name in ("gamma", "beta", "moving_mean", "moving_variance")]
     expected = {"blocks/0/kernel", "blocks/0/bias", "head/kernel", "head/bias", *norm}
-    assert {path for path in weights if not path.startswith(("_CHECK", "keras_api"))} == expected
+    assert {path for path in weights if not path.startswith("_CHECK")} == expected
     for kind in ("saved", "exported", "checkpoint"):
         listed = document("weights", keras_models / f"stack-{kind}", "--no-optimizer")["tensors"]
         sizes = {each["path"].removeprefix("sequential/"): each["bytes"] for each in listed}

@@ -49,6 +49,7 @@ def test_the_list():
                 "name": "logits/bias",
                 "path": "logits/bias",
                 "optimizer": False,
+                "copy_of": None,
                 "dtype": "float32",
                 "shape": [3],
                 "bytes": 12,

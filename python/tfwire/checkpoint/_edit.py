@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -10,11 +9,13 @@ from typing import Any
 
 from tfwire._base.errors import DecodeError, Error
 from tfwire._base.wording import did_you_mean
-from tfwire._tf.files.folders import model_file
+from tfwire._tf.files.folders import model_of
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import describe_shape, known_shape
-from tfwire.checkpoint._objects import ATTRIBUTES
+from tfwire.checkpoint._objects import ATTRIBUTES, VARIABLE
 from tfwire.checkpoint._reader import OBJECT_GRAPH, Checkpoint, read
+from tfwire.checkpoint._rewire import keys_by_object, rewired
+from tfwire.checkpoint._twins import find_twins
 from tfwire.checkpoint._writer import Bundle, as_array, stored_key, writing
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto
 
@@ -32,18 +33,21 @@ def edit(
     """Writes the checkpoint `source` under the prefix `target`, which may be its own, with changes.
 
     A tensor is named by its key, its path or, if no other has that, its own name. `set` gives new
-    values of the same shape and dtype. Everything is checked before anything is written.
+    values of the same shape and dtype. A weight that is stored twice is set in both places.
+    `rename` by a path or a key renames the attribute that TensorFlow restores. `drop` and `rename`
+    take a table or an iterator whole. Everything is checked before anything is written.
     """
     checkpoint, values = read(source), set or {}
     keys = Keys(checkpoint)
-    changed, renamed = keys.each(values), keys.each(rename or {})
-    dropped = keys.each([drop] if isinstance(drop, str) else drop)
+    changed, renamed = keys.each(values), keys.each(rename or {}, objects=True)
+    dropped = keys.each([drop] if isinstance(drop, str) else drop, objects=True)
     if clash := sorted(dropped.keys() & (changed.keys() | renamed.keys())):
         raise Error(f"{clash[0]!r} is both dropped and changed")
     if OBJECT_GRAPH in changed or OBJECT_GRAPH in renamed:
         raise Error(f"{OBJECT_GRAPH} is kept up to date for you, and can only be dropped")
     for key, name in changed.items():
         _check_value(checkpoint, key, name, values[name])
+    changed = _with_twins(checkpoint, changed, values)
     new_keys = {
         key: _new_key(key, (rename or {})[renamed[key]]) if key in renamed else key
         for key in checkpoint
@@ -52,13 +56,17 @@ def edit(
     if shared := [key for key, uses in Counter(new_keys.values()).items() if uses > 1]:
         raise Error(f"two tensors would have the key {shared[0]!r}")
     if moved := [key for key in checkpoint if new_keys.get(key) != key]:
-        _refuse_to_break_model(moved[0], checkpoint.prefix, os.fspath(target))
+        _refuse_to_break_model(
+            moved[0], checkpoint.prefix, os.fspath(target).removesuffix(".index")
+        )
+    rewire = moved and OBJECT_GRAPH in new_keys and checkpoint._objects.nodes
+    graph = rewired(checkpoint, new_keys, renamed) if rewire else None
     with writing(target) as bundle:
         for key, new in new_keys.items():
             if key in changed:
                 bundle.add(stored_key(new), values[changed[key]])
-            elif key == OBJECT_GRAPH and moved and checkpoint._objects.nodes:
-                bundle.add(stored_key(new), _objects(checkpoint, new_keys))
+            elif key == OBJECT_GRAPH and graph:
+                bundle.add(stored_key(new), graph)
             else:
                 _copy(checkpoint, key, stored_key(new), bundle)
 
@@ -68,17 +76,23 @@ class Keys:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._prefix, self._uses = checkpoint.prefix, Counter(checkpoint.names.values())
+        self._objects = keys_by_object(checkpoint)
         self.by_name = {
             name: key for key, name in checkpoint.names.items() if self._uses[name] == 1
         }
+        self.by_name = {key.removesuffix(VARIABLE): key for key in checkpoint} | self.by_name
         self.by_name |= {path: key for key, path in checkpoint.paths.items()}
         self.by_name |= {key: key for key in checkpoint}
 
-    def each(self, names: Iterable[str]) -> dict[str, str]:
-        """Each name, by its key."""
+    def each(self, names: Iterable[str], *, objects: bool = False) -> dict[str, str]:
+        """Each name, by its key. With `objects`, a table's name stands for all of its keys."""
         found: dict[str, str] = {}
         for name in names:
-            if name not in self.by_name:
+            if name in self.by_name:
+                keys = [self.by_name[name]]
+            elif objects and name in self._objects:
+                keys = self._objects[name]
+            else:
                 problem = "several tensors are" if self._uses[name] else "no tensor is"
                 advice = (
                     "; use its path or key"
@@ -86,9 +100,36 @@ class Keys:
                     else did_you_mean(name, self.by_name)
                 )
                 raise Error(f"{self._prefix}: {problem} called {name!r}{advice}")
-            if (first := found.setdefault(self.by_name[name], name)) != name:
-                raise Error(f"{first!r} and {name!r} are the same tensor")
+            for key in keys:
+                if (first := found.setdefault(key, name)) != name:
+                    raise Error(f"{first!r} and {name!r} are the same tensor")
         return found
+
+
+def _with_twins(
+    checkpoint: Checkpoint, changed: dict[str, str], values: Mapping[str, Any]
+) -> dict[str, str]:
+    """`changed`, and the other copy of each weight in it that is stored twice."""
+    if not changed:
+        return changed
+    originals, unsure = find_twins(checkpoint)
+    if (doubtful := unsure & changed.keys()) and doubtful != unsure:
+        raise Error(
+            f"{changed[min(doubtful)]!r} is stored twice, and only the model's graph tells which "
+            "tensor is its copy; edit the SavedModel's folder, with its saved_model.pb"
+        )
+    both = dict(changed)
+    for second, first in originals.items():
+        if first in changed and second in changed:
+            a, b = (as_array(values[changed[key]])[0] for key in (first, second))
+            if a.tolist() != b.tolist() if a.dtype == object else a.tobytes() != b.tobytes():
+                raise Error(
+                    f"{changed[first]!r} and {changed[second]!r} are one weight, stored twice, "
+                    "and their new values differ; give only one of them"
+                )
+        elif first in changed or second in changed:
+            both[first] = both[second] = changed[first if first in changed else second]
+    return both
 
 
 def _check_value(checkpoint: Checkpoint, key: str, name: str, value: Any) -> None:
@@ -109,32 +150,12 @@ def _new_key(old: str, new: str) -> str:
 
 
 def _refuse_to_break_model(key: str, source: str, target: str) -> None:
-    folders = [os.path.dirname(os.path.dirname(os.path.abspath(each))) for each in (source, target)]
-    is_inside = [
-        os.path.abspath(each).endswith(os.path.join("variables", "variables"))
-        for each in (source, target)
-    ]
-    models = [
-        folder
-        for folder, inside in zip(folders, is_inside, strict=True)
-        if inside and model_file(folder)
-    ]
-    if models or os.path.isfile(f"{target}.meta"):
+    meta = f"{target}.meta"
+    if model := model_of(source) or model_of(target) or (os.path.isfile(meta) and meta):
         raise Error(
-            f"{models[0] if models else f'{target}.meta'} restores {key!r} by that key, and would "
-            "not load without it; checkpoint.write makes a checkpoint of any tensors"
+            f"{model} restores {key!r} by that key, and would not load without it; "
+            "checkpoint.write makes a checkpoint of any tensors"
         )
-
-
-def _objects(checkpoint: Checkpoint, new_keys: dict[str, str]) -> bytes:
-    graph = copy.deepcopy(checkpoint._objects)
-    for node in graph.nodes:
-        for at, attribute in reversed(list(enumerate(node.attributes))):
-            if attribute.checkpoint_key in new_keys:
-                attribute.checkpoint_key = new_keys[attribute.checkpoint_key]
-            elif attribute.checkpoint_key in checkpoint:
-                del node.attributes[at]
-    return bytes(graph.SerializeToString())
 
 
 def _copy(checkpoint: Checkpoint, key: str, new: bytes, bundle: Bundle) -> None:

@@ -6,10 +6,18 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-__all__ = ["ATTRIBUTES", "VARIABLE", "attribute_paths", "name_based_optimizer_keys"]
+__all__ = [
+    "ATTRIBUTES",
+    "EXPORTED",
+    "VARIABLE",
+    "attribute_paths",
+    "name_based_optimizer_keys",
+    "public_name",
+]
 
 ATTRIBUTES = "/.ATTRIBUTES/"
 VARIABLE = "/.ATTRIBUTES/VARIABLE_VALUE"
+EXPORTED = "_all_variables/"  # starts the keys of the second copies that Keras 3 exports
 
 # The kinds of way to an object, best first. A way is as bad as its worst step.
 _NAMED, _BY_POSITION, _TRAINED, _IN_OPTIMIZER, _LISTED = range(5)
@@ -17,26 +25,60 @@ _POSITIONS = re.compile(r"layer(_with_weights)?-\d+|_?layers|_operations|_functi
 _LISTS = re.compile(r"_?((non_)?trainable_|all_)?variables|layer_metrics|signatures")
 _MOST_PATH = 1000  # characters; a longer one is no help, and a chain of them takes quadratic space
 
-_SLOT = re.compile(
-    r"(.+)/(Adadelta|Adagrad|AdagradDA|Adam|Ftrl|Momentum|ProximalAdagrad|RMSProp)(_\d)?"
+_CLASSES = (
+    "Ada(delta|factor|grad|gradDA|m|max|Max|mW|mWeightDecay(Optimizer)?)|Ftrl|LAMB|LARSOptimizer"
+    "|LazyAdam|Momentum|MomentumW|Nadam|ProximalAdagrad|RMS[Pp]rop|SGD"
 )
+_SLOT = re.compile(rf"(.+)/(({_CLASSES})(_\d+)?|adam_[mv]|adafactor_(m|v[rc]?))")
 _BOOKKEEPING = re.compile(
-    r"(.+/)?beta[12]_power(_\d+)?|training/(Ada[a-z]+|Ftrl|Nadam|RMSprop|SGD)/.+"
+    rf"(.+/)?beta[12]_power(_\d+)?|training(_\d+)?/({_CLASSES})/.+"
+    rf"|(.+/)?({_CLASSES})(_\d+)?/(iter|iterations|beta_[12]|decay|learning_rate|lr|momentum|rho)"
 )
+_MOST_SCOPES = 16
+# The variables of Keras's own metrics: means, counts of a confusion matrix, and IoU.
+_CONFUSION = {"true_positives", "true_negatives", "false_positives", "false_negatives"}
+_METRICS = {"total", "count"}, {"total_cm"}
 
 
 def name_based_optimizer_keys(keys: Collection[str]) -> set[str]:
-    """TensorFlow 1 names an optimizer's tensors after its class."""
+    """TensorFlow 1 names a slot after its variable and the optimizer's class: `net/w/Adam`.
+
+    The scope in which the optimizer was made comes before that: `training/net/w/Adam`.
+    """
+
+    def is_variable(name: str) -> bool:
+        return any(name.split("/", scopes)[-1] in keys for scopes in range(_MOST_SCOPES))
+
     return {
         key
         for key in keys
-        if _BOOKKEEPING.fullmatch(key) or ((slot := _SLOT.fullmatch(key)) and slot[1] in keys)
+        if _BOOKKEEPING.fullmatch(key) or ((slot := _SLOT.fullmatch(key)) and is_variable(slot[1]))
     }
+
+
+def public_name(path: str) -> str:
+    """Keras 3 keeps a layer's `kernel` in the attribute `_kernel`."""
+    return re.sub(r"(^|/)_(kernel|embeddings)\Z", r"\1\2", path)
+
+
+def _metric_variables(nodes: Any) -> set[int]:
+    """The variables of what a Keras model lists as a metric, or has the attributes of one."""
+    edges = {at: {c.local_name: c.node_id for c in node.children} for at, node in enumerate(nodes)}
+    stored = {at for at, node in enumerate(nodes) if node.attributes}
+    lists = {edges.get(each.get("keras_api", -1), {}).get("metrics", -1) for each in edges.values()}
+    listed = {metric for at in lists for metric in edges.get(at, {}).values()}
+    found: set[int] = set()
+    for at, children in edges.items():
+        own = {name for name, child in children.items() if child in stored}
+        if at in listed or own in _METRICS or own <= _CONFUSION:
+            found.update(children[name] for name in own)
+    return found
 
 
 def _is_optimizer(node: Any) -> bool:
     names = {child.local_name for child in node.children}
-    is_keras = names & {"_iterations", "iter"} and names & {"_variables", "learning_rate", "decay"}
+    counts_steps = names & {"_iterations", "iterations", "iter"}
+    is_keras = counts_steps and names & {"_variables", "learning_rate", "decay"}
     return bool(node.slot_variables or is_keras)
 
 
@@ -63,25 +105,28 @@ def _walk(nodes: Any) -> Iterator[tuple[int, int, str]]:
 
 
 def attribute_paths(nodes: Any, names: dict[str, str]) -> tuple[dict[str, str], set[str]]:
-    """A distinct name for each key of `names`, and the keys that are an optimizer's state."""
+    """A distinct name for each key of `names`, and the keys that only training needs."""
     ways = {at: (kind, path) for at, kind, path in _walk(nodes)}
     for at, (_, path) in list(ways.items()):
         for slot in nodes[at].slot_variables:
             owner = ways.get(slot.original_variable_node_id, (0, ""))[1]
             ways[slot.slot_variable_node_id] = _IN_OPTIMIZER, f"{path}/{owner}/{slot.slot_name}"
-    uses = Counter(names.values())
+    metrics, uses = _metric_variables(nodes), Counter(names.values())
+    first_uses = Counter(name for key, name in names.items() if not key.startswith(EXPORTED))
     paths, of_optimizer = {key: key.removesuffix(VARIABLE) for key in names}, set()
     for at, node in enumerate(nodes):
         kind, path = ways.get(at, (_LISTED, ""))
         for key in (each.checkpoint_key for each in node.attributes):
-            if key in names and kind == _IN_OPTIMIZER:
+            is_seed = names.get(key, "").endswith("seed_generator_state")  # of Keras 3's dropout
+            if key in names and (kind == _IN_OPTIMIZER or at in metrics or is_seed):
                 of_optimizer.add(key)
             if key not in names or not key.endswith(VARIABLE):
                 continue
-            if kind != _NAMED and uses[names[key]] == 1:
+            sharing = (uses if key.startswith(EXPORTED) else first_uses)[names[key]]
+            if kind != _NAMED and sharing == 1:
                 paths[key] = names[key]  # such as `dense/kernel`, where the way is `variables/19`
             elif path:
-                paths[key] = re.sub(r"(^|/)_(kernel|embeddings)\Z", r"\1\2", path)  # Keras 3's
+                paths[key] = public_name(path)
     uses = Counter(paths.values())
     is_clear = {
         key: uses[path] == 1 and (path == key or path not in names) for key, path in paths.items()

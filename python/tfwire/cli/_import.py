@@ -14,6 +14,7 @@ import click
 import numpy as np
 
 from tfwire import checkpoint
+from tfwire._tf.files.folders import FINGERPRINT_FILE
 from tfwire._tf.tensors import dtypes
 from tfwire.checkpoint._edit import Keys
 from tfwire.ops._stored import Stored
@@ -110,7 +111,7 @@ def _copy_model(folder: str, prefix: str, output: str, values: _Values) -> None:
 
     def left_out(parent: str, names: list[str]) -> list[str]:
         """The old weights, and the fingerprint, which would no longer be true."""
-        stale = {".": ("fingerprint.pb",), "variables": ("variables.index", "variables.data-")}
+        stale = {".": (FINGERPRINT_FILE,), "variables": ("variables.index", "variables.data-")}
         return [
             name
             for name in names

@@ -15,6 +15,7 @@ from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import known_shape
 from tfwire.checkpoint._paths import matching_files
+from tfwire.checkpoint._twins import find_twins
 from tfwire.graph._model import parts
 from tfwire.graph._read import VARIABLES
 
@@ -27,6 +28,7 @@ __all__ = [
     "Weight",
     "constants",
     "declared_variables",
+    "distinct",
     "files",
     "labels",
     "open_variables",
@@ -43,6 +45,8 @@ class Weight(NamedTuple):
     shape: tuple[int, ...]
     nbytes: int
     of_optimizer: bool = False
+    copy_of: str | None = None
+    """The other key, if this is the second copy of a weight that is stored twice."""
 
     @property
     def numeric(self) -> bool:
@@ -72,8 +76,19 @@ def open_variables(stored: Stored, *, needed: bool) -> Checkpoint | None:
 
 def variables(checkpoint: Checkpoint) -> list[Weight]:
     """The tensors of a checkpoint."""
-    of_optimizer = labels(checkpoint).of_optimizer
-    return [Weight(*info[:4], key in of_optimizer) for key, info in checkpoint.tensors.items()]
+    of_optimizer, originals = labels(checkpoint).of_optimizer, {}
+    with contextlib.suppress(tfwire.DecodeError):  # as in `labels`
+        originals = find_twins(checkpoint).originals
+    return [
+        Weight(*info[:4], key in of_optimizer, originals.get(key))
+        for key, info in checkpoint.tensors.items()
+    ]
+
+
+def distinct(weights: Iterable[Weight]) -> list[Weight]:
+    """The weights, without any that is a copy of another of them."""
+    by_key = {weight.key: weight for weight in weights}
+    return [weight for weight in by_key.values() if weight.copy_of not in by_key]
 
 
 class Labels(NamedTuple):
@@ -128,7 +143,7 @@ def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
 
 def totals(weights: Iterable[Weight], *, of_optimizer: bool = False) -> dict[str, int]:
     """How many numeric tensors the model or its optimizer has, with their elements and bytes."""
-    numeric = [each for each in weights if each.numeric and each.of_optimizer == of_optimizer]
+    numeric = [w for w in distinct(weights) if w.numeric and w.of_optimizer == of_optimizer]
     return {
         "count": sum(math.prod(weight.shape) for weight in numeric),
         "bytes": sum(weight.nbytes for weight in numeric),

@@ -83,6 +83,9 @@ def command(
     if new_values and output:
         from tfwire.cli._import import set_weights
 
+        inputs, prefix = [new_values, *_parameters.files(stored)], output.removesuffix(".index")
+        for written in output, f"{prefix}.index", f"{prefix}.data-00000-of-00001":
+            refuse_own_input(written, inputs)
         with progress(f"Writing {output}"):
             changed = set_weights(stored, new_values, output)
         if as_json:
@@ -100,10 +103,10 @@ def command(
     if output:
         weights = _export(weights, source, output, own_names)
     if as_json:
-        listed = [
+        listed: list[dict[str, object]] = [
             {"key": key, "name": source.names[key], "path": source.paths[key], "dtype": dtype}
-            | {"shape": shape, "bytes": size, "optimizer": of_optimizer}
-            for key, dtype, shape, size, of_optimizer in weights
+            | {"shape": shape, "bytes": size, "optimizer": of_optimizer, "copy_of": copy_of}
+            for key, dtype, shape, size, of_optimizer, copy_of in weights
         ]
         out.print_json({"tensors": listed, "parameters": _parameters.totals(weights)})
         return
@@ -178,6 +181,8 @@ def _print_table(weights: list[Weight], source: _Source) -> None:
         "own name": [source.names[each.key] for each in weights],
         "key": [each.key for each in weights],
     }
+    if any(each.copy_of for each in weights):
+        columns["copy of"] = [source.paths.get(each.copy_of or "", "") for each in weights]
     for repeated in ("own name", "key"):
         if columns[repeated] == columns["name"]:
             del columns[repeated]
@@ -188,7 +193,7 @@ def _print_table(weights: list[Weight], source: _Source) -> None:
 def _export(weights: list[Weight], source: _Source, output: str, own_names: bool) -> list[Weight]:
     from tfwire.cli._export import export
 
-    numeric = [weight for weight in weights if weight.numeric]
+    numeric = [weight for weight in _parameters.distinct(weights) if weight.numeric]
     labels = [weight.key for weight in numeric]
     if own_names:
         # A name that is not clear gives way to the path, which is.

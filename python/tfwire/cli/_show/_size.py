@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 __all__ = ["print_size", "size_of"]
 
 _LARGEST = 5
-_TITLES = {"optimizer": "optimizer state", "graph": "the rest of the graph"}
+_TITLES = {
+    "optimizer": "optimizer state",
+    "copies": "second copies of variables",
+    "graph": "the rest of the graph",
+}
 
 
 def size_of(stored: Stored, checkpoint: Checkpoint | None) -> dict[str, Any]:
@@ -33,11 +37,13 @@ def size_of(stored: Stored, checkpoint: Checkpoint | None) -> dict[str, Any]:
             kind = (
                 "optimizer"
                 if weight.of_optimizer
+                else "copies"
+                if weight.copy_of
                 else "graph"
                 if weight.key == OBJECT_GRAPH
                 else "variables"
             )
-            sizes[kind] += weight.nbytes
+            sizes[kind] = sizes.get(kind, 0) + weight.nbytes
             tensors += [(weight.nbytes, paths[weight.key], "variable")] * (kind == "variables")
     assets: dict[str, int | None] = {}
     for meta, graph in parts(stored.message) if stored.has_graph else ():
