@@ -4,6 +4,7 @@ Linear growth is 10, and quadratic 100. Memory is the rise of a new process's pe
 """
 
 import argparse
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ import tfwire
 from benches import harness, inputs, scaling_shapes, scaling_tools, workloads
 from benches.harness import Job
 from benches.memory import in_new_process, resident, status
+from benches.samples import extremes
 from tfwire import varint
 from tfwire.protobuf import descriptor_pb2
 
@@ -83,6 +85,43 @@ def many_merges(count: int) -> object:
     return graph.SerializeToString(), node.SerializeToString()
 
 
+def interleaved(lists: int) -> tuple[int, bytes]:
+    return lists, extremes.interleaved_lists(lists, joined=1000).data
+
+
+def read_edit_and_compare(given: tuple[int, bytes]) -> object:
+    cls = extremes.interleaved_lists(given[0], joined=0).cls
+    first, second = cls.FromString(given[1]), cls.FromString(given[1])
+    first.f1.append(2)
+    second.ClearField("f2")
+    return first.ListFields(), second.SerializeToString(), first == second
+
+
+def _constant(size: int) -> dict[str, Any]:
+    return {"attr": {"value": {"s": bytes(size)}}}
+
+
+def child_and_sibling(size: int) -> bytes:
+    return tfwire.GraphDef(node=[_constant(100_000), _constant(size)]).SerializeToString()
+
+
+def keep_copies(data: bytes) -> object:
+    """Only the last input should be alive."""
+    kept = tfwire.GraphDef()
+    for _ in range(200):
+        kept.node.append(tfwire.GraphDef.FromString(bytearray(data)).node[0])
+    return kept
+
+
+def read_mapped(count: int) -> object:
+    """Only one value should be alive."""
+    with tempfile.NamedTemporaryFile(suffix=".pb") as file:
+        file.writelines([tfwire.GraphDef(node=[_constant(1 << 20)]).SerializeToString()] * count)
+        file.flush()
+        graph = tfwire.load(file.name, tfwire.GraphDef, mmap=True)
+        return sum(len(node.attr["value"].s) for node in graph.node), graph
+
+
 WORK: list[tuple[str, int, Callable[[int], Any], Callable[[Any], object]]] = [
     ("A long list: nodes", 20_000, long_list, read_and_write(tfwire.GraphDef)),
     ("A large map: keys", 50_000, large_map, read_and_write(tfwire.NodeDef)),
@@ -90,6 +129,9 @@ WORK: list[tuple[str, int, Callable[[int], Any], Callable[[Any], object]]] = [
     ("Not in normal form: nodes", 20_000, not_normal, read_and_write(tfwire.GraphDef)),
     ("Small edits: nodes", 20_000, long_list, many_edits),
     ("Small merges: rounds", 20_000, int, many_merges),
+    ("Interleaved lists: lists", 200, interleaved, read_edit_and_compare),
+    ("200 copies of a child: its sibling's bytes", 500_000, child_and_sibling, keep_copies),
+    ("A mapped file: values of 1 MB", 20, int, read_mapped),
 ]
 
 
@@ -100,12 +142,13 @@ def _seconds(job: Job) -> float:
 
 
 def cost(index: int, argument: Any) -> tuple[float, int]:
-    """The best of three times, and the rise of the peak."""
+    """The best of three times, and the rise of the peak, less the pages of files that it mapped."""
     resident()
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = status("VmHWM")
+    before = status("VmHWM") - status("RssFile")
     seconds = min(_seconds(lambda: WORK[index][3](argument)) for _ in range(3))
-    return seconds, status("VmHWM") - before
+    _result = WORK[index][3](argument)
+    return seconds, status("VmHWM") - status("RssFile") - before
 
 
 def main() -> None:

@@ -54,6 +54,8 @@ def _models() -> Iterator[Model]:
     counts = schema.Root(counts={rng.getrandbits(30): 1 for _ in range(20_000)})
     yield Model("A map with every key twice", schema.Root, counts.SerializeToString() * 2)
 
+    yield extremes.interleaved_lists(200, joined=500)
+
 
 def _cases(job: Callable[[Any, bytes], Job]) -> Iterator[Case]:
     return both(_models(), job)

@@ -47,6 +47,20 @@ def wide_numbers() -> Model:
     return Model("Wide proto2 numbers", cls, cls(rows=rows).SerializeToString())
 
 
+def interleaved_lists(lists: int, joined: int) -> Model:
+    """Messages joined end to end, each with one number in each of its lists."""
+    fields = [
+        {"name": f"f{n}", "number": n, "label": "LABEL_REPEATED", "type": "TYPE_INT32"}
+        for n in range(1, lists + 1)
+    ]
+    pool = descriptor_pool.DescriptorPool()
+    lists_type = {"name": "Lists", "field": fields}
+    pool.Add(descriptor_pb2.FileDescriptorProto(name="lists.proto", message_type=[lists_type]))
+    cls = message_factory.GetMessageClass(pool.FindMessageTypeByName("Lists"))
+    one = cls(**{f"f{n}": [n % 100] for n in range(1, lists + 1)}).SerializeToString()
+    return Model(f"{lists} lists, interleaved", cls, one * joined)
+
+
 @cache
 def unique_strings() -> Model:
     graph = tfwire.GraphDef()

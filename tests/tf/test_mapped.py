@@ -1,7 +1,9 @@
 """`tfwire.load(path, mmap=True)`."""
 
+import copy
 import gzip
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -56,3 +58,56 @@ def test_the_weights_are_not_read(tmp_path):
         print(graph.node[1].op, peak() - before < 30_000)
     """)
     assert result.stdout == "Relu True\n"
+
+
+@pytest.mark.skipif(tfwire.backend != "rust", reason="the fallback maps nothing")
+@pytest.mark.parametrize(
+    "copying",
+    [
+        "own = copy.deepcopy(mapped)",
+        "own.CopyFrom(mapped)",
+        "own.MergeFrom(mapped)",
+        "own.version = 0; own.node.add(); own.MergeFrom(mapped); del own.node[0]",
+        "own.node.extend(mapped.node)",
+        "own = tfwire.GraphDef(node=mapped.node)",
+        "mapped.node[1].op = 'Relu'; own = copy.deepcopy(mapped)",
+    ],
+)
+def test_a_copy_does_not_depend_on_the_file(copying, tmp_path):
+    path = tmp_path / "g.pb"
+    tfwire.save(graph(50_000), path)
+    run_python(f"""
+        import copy, pathlib, tfwire
+
+        path = pathlib.Path({str(path)!r})
+        data = path.read_bytes()
+        own, mapped = tfwire.GraphDef(), tfwire.load(path, mmap=True)
+        {copying}
+        del mapped
+        path.write_bytes(b"")
+        assert own == tfwire.GraphDef.FromString(data)
+    """)
+
+
+@pytest.mark.skipif(tfwire.backend != "rust", reason="the fallback maps nothing")
+def test_long_values_are_not_kept_once_read(tmp_path):
+    (tmp_path / "blobs.proto").write_text("""
+        syntax = "proto3";
+        message Blobs { bytes one = 1; repeated bytes many = 2; map<string, bytes> named = 3; }
+    """)
+    cls, blob = tfwire.load_proto(tmp_path / "blobs.proto").Blobs, bytes(range(256)) * 4000
+    expected = cls(one=blob, many=[blob, b"a"], named={"long": blob, "short": b"b"})
+    tfwire.save(expected, tmp_path / "blobs.pb")
+    mapped = tfwire.load(tmp_path / "blobs.pb", cls, mmap=True)
+    tracemalloc.start()
+    try:
+        assert mapped.one == blob and list(mapped.many) == [blob, b"a"]
+        assert dict(mapped.named) == {"long": blob, "short": b"b"}
+        assert tracemalloc.get_traced_memory()[0] < len(blob) / 10
+    finally:
+        tracemalloc.stop()
+    mapped.named["short"] = expected.named["short"] = b"c"
+    assert mapped == expected and copy.deepcopy(mapped) == expected
+    assert mapped.SerializeToString(deterministic=True) == expected.SerializeToString(
+        deterministic=True
+    )

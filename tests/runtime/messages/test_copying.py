@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import sys
 
 import pytest
 
@@ -139,3 +140,23 @@ def test_printing(three):
     message.MergeFrom(three.All(one_string="é", one_bytes=b"\xff", many_float=[1, 1e10, 1 / 3]))
     floats = "".join(f"many_float: {text}\n" for text in ["1", "1e+10", "0.333333343"])
     assert str(message) == repr(message) == 'one_string: "é"\none_bytes: "\\377"\n' + floats
+
+
+@pytest.mark.parametrize("size", [100, 70_000, 300_000])
+@pytest.mark.parametrize("way", ["append", "CopyFrom", "MergeFrom", "constructor", "deepcopy"])
+def test_a_copied_child_lets_go_of_a_much_larger_input(size, way):
+    nodes = [{"attr": {"value": {"s": bytes(length)}}} for length in (size, 3_000_000)]
+    data = tfwire.GraphDef(node=nodes).SerializeToString()
+    alone = sys.getrefcount(data)
+    child, kept = tfwire.GraphDef.FromString(data).node[0], tfwire.GraphDef()
+    if way == "append":
+        kept.node.append(child)
+    elif way == "constructor":
+        kept = tfwire.GraphDef(node=[child])
+    elif way == "deepcopy":
+        kept = tfwire.GraphDef(node=[copy.deepcopy(child)])
+    else:
+        getattr(kept.node.add(), way)(child)
+    del child
+    assert sys.getrefcount(data) == alone
+    assert kept.node[0].attr["value"].s == bytes(size)

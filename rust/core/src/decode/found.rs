@@ -15,11 +15,17 @@ pub struct Found<'l, 'a> {
     pub valid: Valid<'a>,
     /// At least one, and none that a later one undoes.
     stretches: &'l [Stretch<'a>],
+    /// Where the further stretches of a list start and end.
+    later: &'l [[u32; 2]],
 }
 
 impl<'l, 'a> Found<'l, 'a> {
     #[inline(always)]
-    pub(super) fn new(valid: Valid<'a>, mut stretches: &'l [Stretch<'a>]) -> Self {
+    pub(super) fn new(
+        valid: Valid<'a>,
+        mut stretches: &'l [Stretch<'a>],
+        later: &'l [[u32; 2]],
+    ) -> Self {
         let field = stretches[0].field;
         if stretches.len() > 1 && !field.repeated {
             let replaces = |stretch: &Stretch<'_>| stretch.replaces || !field.kind.is_message();
@@ -29,23 +35,31 @@ impl<'l, 'a> Found<'l, 'a> {
             field,
             valid,
             stretches,
+            later,
         }
     }
 
     /// From its first record to its last. Other fields may lie between.
     #[inline(always)]
     pub fn records(self) -> &'a [u8] {
-        let (first, last) = (
-            &self.stretches[0],
-            &self.stretches[self.stretches.len() - 1],
-        );
-        &self.valid.data[first.start as usize..last.end as usize]
+        let last = self.stretches[self.stretches.len() - 1].end;
+        self.part([
+            self.stretches[0].start,
+            self.later.last().map_or(last, |last| last[1]),
+        ])
     }
 
     /// Its records, if no other field lies between them.
     #[inline(always)]
     pub fn only_records(self) -> Option<&'a [u8]> {
-        (self.stretches.len() == 1).then(|| self.records())
+        (self.stretches.len() + self.later.len() == 1).then(|| self.records())
+    }
+
+    /// Whether other records lie between its own.
+    #[inline]
+    pub fn is_scattered(self) -> bool {
+        !self.later.is_empty()
+            || (self.stretches.windows(2)).any(|pair| pair[0].end != pair[1].start)
     }
 
     /// Whether a message that it is merged into loses what the field held.
@@ -104,16 +118,41 @@ impl<'l, 'a> Found<'l, 'a> {
 
     /// As `values`, but quicker, for a list of strings, bytes or messages, or for a map.
     #[inline(always)]
-    pub fn each_payload(self, mut visit: impl FnMut(&'a [u8])) {
-        for stretch in self.stretches {
-            if self.field.kind == Kind::Group {
-                visit(payload(self.valid, stretch.value));
-                continue;
-            }
-            let mut cursor = Cursor::new(self.part(stretch));
+    pub fn each_payload(mut self, mut visit: impl FnMut(&'a [u8])) {
+        if self.field.kind == Kind::Group {
+            return (self.stretches.iter())
+                .for_each(|group| visit(payload(self.valid, group.value)));
+        }
+        while let Some(records) = self.next_records() {
+            let mut cursor = Cursor::new(records);
             while !cursor.is_empty() {
                 cursor.tag();
                 visit(cursor.bytes());
+            }
+        }
+    }
+
+    /// Appends what `values` gives for a list of numbers, but more quickly.
+    #[inline]
+    pub fn append_numbers(mut self, numbers: &mut SmallVec<[u64; 4]>) {
+        let field = self.field;
+        if !field.is_simple {
+            return numbers.extend(self.values().map(Value::number));
+        }
+        numbers.reserve(self.later.len());
+        while let Some(records) = self.next_records() {
+            let mut cursor = Cursor::new(records);
+            while !cursor.is_empty() {
+                match cursor.record() {
+                    Value::Bytes(packed) => {
+                        let mut packed = Cursor::new(packed);
+                        while !packed.is_empty() {
+                            let bits = packed.value(field.kind.wire_type() as u32).number();
+                            numbers.push(field.domain.fit(bits));
+                        }
+                    }
+                    number => numbers.push(field.domain.fit(number.number())),
+                }
             }
         }
     }
@@ -174,8 +213,18 @@ impl<'l, 'a> Found<'l, 'a> {
     }
 
     #[inline(always)]
-    fn part(self, stretch: &Stretch<'_>) -> &'a [u8] {
-        &self.valid.data[stretch.start as usize..stretch.end as usize]
+    fn part(self, [start, end]: [u32; 2]) -> &'a [u8] {
+        &self.valid.data[start as usize..end as usize]
+    }
+
+    /// Takes off its first stretch.
+    #[inline(always)]
+    fn next_records(&mut self) -> Option<&'a [u8]> {
+        let place = match self.stretches.split_off_first() {
+            Some(stretch) => [stretch.start, stretch.end],
+            None => *self.later.split_off_first()?,
+        };
+        Some(self.part(place))
     }
 }
 
@@ -202,12 +251,11 @@ impl<'a> Iterator for Items<'_, 'a> {
                 self.packed.value(field.kind.wire_type() as u32)
             } else if !self.records.is_empty() {
                 self.records.record()
+            } else if field.kind == Kind::Group {
+                let group = self.found.stretches.split_off_first()?;
+                return Some(Value::Bytes(payload(self.found.valid, group.value)));
             } else {
-                let stretch = self.found.stretches.split_off_first()?;
-                if field.kind == Kind::Group {
-                    return Some(Value::Bytes(payload(self.found.valid, stretch.value)));
-                }
-                self.records = Cursor::new(self.found.part(stretch));
+                self.records = Cursor::new(self.found.next_records()?);
                 continue;
             };
             match value {

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::entries::Entry;
 use super::{Found, ITEM_TAG, Valid, read_item};
-use crate::schema::{Field, MessageType};
+use crate::schema::{Field, Kind, MessageType};
 use crate::wire::{Cursor, Reader, Value};
 
 /// One record of a singular field, or some records of a list or a map that follow each other.
@@ -20,7 +20,6 @@ pub(super) struct Stretch<'a> {
     pub end: u32,
     /// A singular number, or where the payload of a singular field or a group starts and ends.
     pub value: u64,
-    /// An ordinary field's index, or the complement of an extension's number.
     rank: u32,
     /// Whether it ends whatever the field held before, where a message would otherwise merge.
     pub replaces: bool,
@@ -53,6 +52,15 @@ impl<'a> Stretch<'a> {
             field.domain.fit(cursor.value(tag).number())
         };
         Self::new(field, start..cursor.pos(), value)
+    }
+}
+
+/// What fields are sorted by: an ordinary one's index, or the complement of an extension's number.
+#[inline(always)]
+fn rank(field: &Field) -> u32 {
+    match field.is_extension {
+        true => !field.number,
+        false => field.index as u32,
     }
 }
 
@@ -92,8 +100,7 @@ impl<'a> Valid<'a> {
             visit: impl FnOnce(Found<'_, 'a>) -> R,
         ) -> R {
             level.read(&[records]);
-            let is_it = |found: &Found<'_, '_>| std::ptr::eq(found.field, field);
-            visit(level.fields().find(is_it).expect("they are its records"))
+            visit(level.find(field))
         }
         let mut cursor = self.cursor(records);
         let (start, end) = (cursor.pos(), cursor.pos() + records.len());
@@ -106,17 +113,22 @@ impl<'a> Valid<'a> {
                 .filter(|_| cursor.is_empty()),
         };
         match alone {
-            Some(alone) => visit(Found::new(self, &[alone])),
+            Some(alone) => visit(Found::new(self, &[alone], &[])),
             None => among_others(&mut Level::new(self, of), field, records, visit),
         }
     }
 }
+
+const MANY: usize = 64;
 
 /// The fields of one message.
 pub struct Level<'a> {
     pub(crate) valid: Valid<'a>,
     of: &'a MessageType,
     known: SmallVec<[Stretch<'a>; 12]>,
+    /// In a level of `MANY` stretches, by a list's index: where those start and end that follow its
+    /// last one in `known`. They are in order as they come, which saves sorting them.
+    later: Vec<Option<Vec<[u32; 2]>>>,
     unknown: SmallVec<[Unknown<'a>; 2]>,
 }
 
@@ -127,6 +139,7 @@ impl<'a> Level<'a> {
             valid,
             of,
             known: SmallVec::new(),
+            later: Vec::new(),
             unknown: SmallVec::new(),
         }
     }
@@ -152,6 +165,9 @@ impl<'a> Level<'a> {
                         stretch
                     }
                 };
+                if self.known.len() >= MANY && self.adds_to_list(&stretch, &mut cursor) {
+                    continue;
+                }
                 descents += usize::from(stretch.rank < previous);
                 previous = stretch.rank;
                 if let Some(oneof) = stretch.field.oneof {
@@ -165,6 +181,41 @@ impl<'a> Level<'a> {
         if descents != 0 || rivals != 0 || valid.report.has_strays {
             self.settle(descents, rivals != 0);
         }
+    }
+
+    /// Tells whether a stretch went to `later`. If so, the like ones at `cursor` follow it there.
+    #[inline(never)]
+    fn adds_to_list(&mut self, stretch: &Stretch<'a>, cursor: &mut Cursor<'a>) -> bool {
+        let (field, of) = (stretch.field, self.of);
+        // Strays are looked for in `known`, and a group's stretch holds the place of its content.
+        let is_plain = !field.is_extension && field.kind != Kind::Group;
+        if !(field.repeated && is_plain) || self.valid.report.has_strays {
+            return false;
+        }
+        self.later.resize(of.fields.len(), None);
+        let Some(later) = &mut self.later[field.index] else {
+            self.later[field.index] = Some(Vec::new());
+            return false;
+        };
+        later.push([stretch.start, stretch.end]);
+        let (lists, mut ahead) = (&mut self.later[..], *cursor);
+        let mut end = ahead.pos();
+        while !ahead.is_empty() {
+            let tag = ahead.tag();
+            let field = of.field(tag >> 3).filter(|field| field.tag == tag);
+            let Some(later) = field.and_then(|field| lists[field.index].as_mut()) else {
+                break;
+            };
+            ahead.value(tag);
+            let place = [end as u32, ahead.pos() as u32];
+            match later.last_mut() {
+                Some(last) if last[1] == place[0] => last[1] = place[1],
+                _ => later.push(place),
+            }
+            end = ahead.pos();
+        }
+        cursor.skip(end - cursor.pos());
+        true
     }
 
     #[inline(never)]
@@ -182,6 +233,33 @@ impl<'a> Level<'a> {
         }
     }
 
+    /// A field that it has. Call this before `unsort_extensions`.
+    pub fn find(&self, field: &Field) -> Found<'_, 'a> {
+        let rank = rank(field);
+        let rest = &self.known[self.known.partition_point(|known| known.rank < rank)..];
+        self.found(&rest[..rest.partition_point(|known| known.rank == rank)])
+    }
+
+    #[inline(always)]
+    fn found<'l>(&'l self, stretches: &'l [Stretch<'a>]) -> Found<'l, 'a> {
+        let later = self.later.get(stretches[0].field.index);
+        let later = later.filter(|_| !stretches[0].field.is_extension);
+        Found::new(
+            self.valid,
+            stretches,
+            later.and_then(Option::as_deref).unwrap_or_default(),
+        )
+    }
+
+    /// Whether reading each field again from its `Found::records` would cost much more than reading
+    /// the level once.
+    #[inline]
+    pub fn is_scattered(&self) -> bool {
+        let allowed = if self.known.len() < MANY { 4 } else { 1 };
+        let mut scattered = self.fields().filter(|found| found.is_scattered());
+        self.known.len() > 2 * allowed && scattered.nth(allowed).is_some()
+    }
+
     /// The known fields by number, and then the extensions in upb's deterministic order, which is
     /// downwards by number.
     #[inline(always)]
@@ -194,7 +272,7 @@ impl<'a> Level<'a> {
                 .take_while(|other| std::ptr::eq(other.field, first.field));
             let stretches;
             (stretches, rest) = rest.split_at(1 + more.count());
-            Some(Found::new(self.valid, stretches))
+            Some(self.found(stretches))
         })
     }
 
@@ -276,12 +354,9 @@ impl<'a> Level<'a> {
         if let Some(unknown) = unknown {
             self.unknown.push(unknown);
         }
-        let ranked = |stretch: Stretch<'a>| match stretch.field.is_extension {
-            true => Stretch {
-                rank: !stretch.field.number,
-                ..stretch
-            },
-            false => stretch,
+        let ranked = |stretch: Stretch<'a>| Stretch {
+            rank: rank(stretch.field),
+            ..stretch
         };
         (cursor.pos(), stretch.map(ranked))
     }

@@ -196,7 +196,7 @@ impl<'a> Normaliser<'a> {
 
     /// Writes all records of a field of `of`.
     #[inline(always)]
-    fn field(&mut self, of: &MessageType, found: Found<'_, 'a>) {
+    pub fn field(&mut self, of: &MessageType, found: Found<'_, 'a>) {
         let Found { field, valid, .. } = found;
         if field.repeated {
             self.repeated(of, found);

@@ -118,7 +118,7 @@ fn parse(node: &Node, args: Args<'_>, prepare: impl FnOnce(&Node)) -> Res<Obj> {
 
 /// The copy has a lock of its own, so that threads which copy one template do not share its lock.
 fn deep_copy(node: &Node) -> Res<Obj> {
-    let copied = copy::compact_copy(node)?;
+    let copied = copy::copy(node)?;
     Lock::fresh().hold(|| Ok(copy::within_reach(&copied)?.into_owned().into()))
 }
 

@@ -1,6 +1,6 @@
 //! One Arrow array, and the ways in and out of it.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -11,7 +11,7 @@ use tfwire_core::columns::{Payloads, Strings};
 use tfwire_core::wire::{Malformed, Reader, put_varint};
 
 use super::stream;
-use crate::ffi::{Obj, arrow};
+use crate::ffi::{self, Obj, arrow};
 
 type Capsule<'py> = Bound<'py, PyCapsule>;
 
@@ -109,6 +109,14 @@ impl Batch {
 /// The batches of another library's stream.
 #[pyclass(frozen, module = "tfwire._native.columns")]
 pub struct Batches(Mutex<arrow::Stream>, DataType);
+
+impl Drop for Batches {
+    /// To release a stream, its library may wait for threads of its own that want the GIL.
+    fn drop(&mut self) {
+        let stream = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        ffi::attach(|py| py.detach(|| stream.release()));
+    }
+}
 
 #[pymethods]
 impl Batches {

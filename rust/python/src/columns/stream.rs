@@ -60,6 +60,8 @@ impl Drop for Source {
     /// Ends the iterator now, which closes its file and stops its threads.
     fn drop(&mut self) {
         attach(|_| self.0 = None);
+        // If Python is shutting down, this thread may free nothing.
+        std::mem::forget(self.0.take());
     }
 }
 

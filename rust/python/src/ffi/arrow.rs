@@ -177,6 +177,15 @@ impl Stream {
             .map_err(invalid)
     }
 
+    /// Ends the stream now. It then has no more arrays, only an error.
+    pub fn release(&mut self) {
+        if let Some(release) = self.release {
+            // SAFETY: the stream is live.
+            unsafe { release(self) }
+        }
+        (self.release, self.get_next, self.get_last_error) = (None, None, None);
+    }
+
     fn check(&mut self, status: c_int) -> PyResult<()> {
         if status == 0 {
             return Ok(());
@@ -195,9 +204,6 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if let Some(release) = self.release {
-            // SAFETY: the stream is live.
-            unsafe { release(self) }
-        }
+        self.release();
     }
 }

@@ -73,6 +73,11 @@ impl Content {
         self.owner.gil()
     }
 
+    #[inline(always)]
+    pub fn is_mapped(&self) -> bool {
+        self.owner.as_exact_bytes().is_none()
+    }
+
     /// All of it. Only that of a file is copied.
     #[inline]
     pub fn to_bytes(&self) -> Res<Bytes> {

@@ -58,6 +58,13 @@ impl InputData {
         &self.bytes[span.range()]
     }
 
+    /// Whether a string or bytes of this size is copied each time that it is read, and not kept.
+    /// Otherwise a loop over the tensors of a mapped file would end with all of them in memory.
+    #[inline(always)]
+    pub fn is_read_afresh(&self, len: usize) -> bool {
+        len >= 1024 && self.bytes.is_mapped()
+    }
+
     /// The place of a slice of these bytes.
     #[inline(always)]
     pub fn span_of(&self, part: &[u8]) -> Span {

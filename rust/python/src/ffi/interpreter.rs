@@ -36,8 +36,20 @@ pub fn is_main_interpreter(_: Gil) -> bool {
 }
 
 /// Runs `work` attached, from any thread. Nothing if Python is shutting down.
+///
+/// PyO3 counts its own attachments, and trusts that count. But a library that we called may have
+/// given the GIL up before it calls back, as DuckDB does to release a query. So ask CPython first.
 #[expect(clippy::disallowed_methods, reason = "this adds the bound on `R`")]
 pub fn attach<R: Send>(work: impl FnOnce(Python<'_>) -> R) -> Option<R> {
+    struct Ensured(PyGILState_STATE);
+    impl Drop for Ensured {
+        fn drop(&mut self) {
+            // SAFETY: this pairs with the call that gave the state, on the same thread.
+            unsafe { PyGILState_Release(self.0) }
+        }
+    }
+    // SAFETY: any thread may make these calls, the second while Python is initialised.
+    let _ensured = unsafe { (Py_IsInitialized() != 0).then(|| Ensured(PyGILState_Ensure()))? };
     Python::try_attach(work)
 }
 

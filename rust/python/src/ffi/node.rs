@@ -32,6 +32,7 @@ pub enum State {
 struct Extra {
     input: Option<Input>,
     unknown: Vec<u8>,
+    is_scattered: bool,
     /// In the order in which they were set. The fields belong to the message's own pool.
     extensions: SmallVec<[(&'static BoundField, Word); 2]>,
 }
@@ -187,6 +188,19 @@ impl Node {
     #[inline(always)]
     pub fn has_extra(&self) -> bool {
         self.extra().is_some()
+    }
+
+    /// Whether the records of its lazy fields lie among each other; see `tree::scattered`.
+    #[inline(always)]
+    pub fn is_scattered(&self) -> bool {
+        self.extra()
+            .is_some_and(|extra| extra.borrow().is_scattered)
+    }
+
+    pub fn set_scattered(&self, is_scattered: bool) {
+        if is_scattered != self.is_scattered() {
+            self.ensure_extra().borrow_mut().is_scattered = is_scattered;
+        }
     }
 
     /// The unknown fields that it keeps outside its span.

@@ -1,4 +1,4 @@
-//! Copying and merging messages. A copy shares the input and the scalars of its original.
+//! Copying and merging messages. A copy shares the scalars of its original, and may share its input.
 
 use std::borrow::Cow;
 
@@ -9,19 +9,15 @@ use super::encode::{Order, encode};
 use super::list::{Items, List};
 use super::map::{Entry, Map};
 use super::merge::merge;
-use super::scalars::from_payload;
+use super::scalars::from_item;
 use crate::ffi::{
     BoundField, Class, Held, Input, Item, Lock, Node, Obj, Res, Role, Span, State, View, Word,
 };
 
-/// A copy that is about to join another tree. It takes constant time for a clean message.
+/// A copy that has no parent yet.
 #[inline]
 pub fn copy(node: &Node) -> Res<Node> {
-    Copier {
-        most_copied: 64 << 10,
-        depth: 0,
-    }
-    .message(node)
+    Copier { depth: 0 }.message(node)
 }
 
 /// The message or, if its tree has another lock than the one held, a snapshot of it that has this
@@ -42,15 +38,6 @@ pub fn within_reach(node: &Node) -> Res<Cow<'_, Node>> {
         true => Ok(Cow::Borrowed(node)),
         false => snapshot(node).map(Cow::Owned),
     }
-}
-
-/// A copy that keeps no input much larger than itself alive.
-pub fn compact_copy(node: &Node) -> Res<Node> {
-    Copier {
-        most_copied: usize::MAX,
-        depth: 0,
-    }
-    .message(node)
 }
 
 /// `CopyFrom`. As in upb, the target's stubs stay attached, and see the new content.
@@ -79,11 +66,7 @@ pub fn merge_from(target: &Node, source: &Node) -> Res {
     let of = target.class().table();
     // Other bytes can say more than the message does: a zero in them would reset a field.
     if let Some((input, span)) = source.normal_bytes() {
-        let (input, span) = Copier {
-            most_copied: 64 << 10,
-            depth: 0,
-        }
-        .moved(Some(of), &input, span)?;
+        let (input, span) = moved(Some(of), &input, span)?;
         return merge(target, &input, span);
     }
     let input = Input::validate(of, encode(source, Order::Any)?.0, usize::MAX)?;
@@ -97,6 +80,7 @@ fn take(target: &Node, spare: &Node) -> Res {
     target.span().set(spare.span().get());
     target.state().set(spare.state().get());
     target.unknown_in_span().set(spare.unknown_in_span().take());
+    target.set_scattered(spare.is_scattered());
     for member in spare.members().chain(spare.extensions()) {
         let held = spare.peek(member);
         spare.remove(member);
@@ -131,40 +115,38 @@ fn copy_unknown(target: &Node, source: &Node) {
     });
 }
 
+/// Whether a copy that needs `len` bytes of `input` should refer to it. A copy must not keep a much
+/// larger input alive, nor depend on a file that may change once the original is gone.
+fn shares(input: &Input, len: usize) -> bool {
+    input.bytes.len() <= 4096.max(4 * len) && !input.bytes.is_mapped()
+}
+
+/// The input to share, if any, for a holder of these lazy spans.
+fn shared(input: Option<&Input>, spans: impl Iterator<Item = Span>) -> Option<Input> {
+    let input = input?;
+    shares(input, spans.map(Span::len).sum()).then(|| input.clone())
+}
+
+fn moved(of: Option<&MessageType>, input: &Input, span: Span) -> Res<(Input, Span)> {
+    if shares(input, span.len()) {
+        return Ok((input.clone(), span));
+    }
+    Ok((input.copy_part(of, span)?, (0..span.len()).into()))
+}
+
+fn unchanged(class: &Class, input: &Input, span: Span) -> Res<Node> {
+    let (input, span) = moved(Some(class.table()), input, span)?;
+    Node::from_span(class, &input, span)
+}
+
 struct Copier {
-    /// The most bytes that are copied out of an input rather than keep it alive.
-    most_copied: usize,
     depth: usize,
 }
 
 impl Copier {
-    /// Whether a copy that needs `len` bytes of `input` should refer to it.
-    fn shares(&self, input: &Input, len: usize) -> bool {
-        len > self.most_copied || input.bytes.len() <= 4096.max(4 * len)
-    }
-
-    /// The input to share, if any, for a holder of these lazy spans.
-    fn shared(&self, input: Option<&Input>, spans: impl Iterator<Item = Span>) -> Option<Input> {
-        let input = input?;
-        let len = spans.map(Span::len).sum();
-        self.shares(input, len).then(|| input.clone())
-    }
-
-    fn moved(&self, of: Option<&MessageType>, input: &Input, span: Span) -> Res<(Input, Span)> {
-        if self.shares(input, span.len()) {
-            return Ok((input.clone(), span));
-        }
-        Ok((input.copy_part(of, span)?, (0..span.len()).into()))
-    }
-
-    fn unchanged(&self, class: &Class, input: &Input, span: Span) -> Res<Node> {
-        let (input, span) = self.moved(Some(class.table()), input, span)?;
-        Node::from_span(class, &input, span)
-    }
-
     fn message(&mut self, source: &Node) -> Res<Node> {
         if let Some((input, span)) = source.unchanged_bytes() {
-            return self.unchanged(source.class(), &input, span);
+            return unchanged(source.class(), &input, span);
         }
         let target = Node::new(source.class())?;
         if source.state().get() == State::Dirty {
@@ -176,11 +158,12 @@ impl Copier {
     }
 
     fn fields(&mut self, target: &Node, source: &Node) -> Res {
+        source.gather()?;
         let lazy = |member: &BoundField| match source.peek(member) {
             Held::Lazy(span) => Some(span),
             _ => None,
         };
-        let input = self.shared(source.input().as_ref(), source.members().filter_map(lazy));
+        let input = shared(source.input().as_ref(), source.members().filter_map(lazy));
         target.state().set(State::Dirty);
         for member in source.present() {
             let word = match lazy(member)
@@ -211,7 +194,7 @@ impl Copier {
                 return List::holding(member, None, Items::Numbers(numbers.clone()));
             }
             &Items::Packed(span) => {
-                let (input, span) = self.moved(
+                let (input, span) = moved(
                     None,
                     content.input.as_ref().expect("a span has an input"),
                     span,
@@ -219,21 +202,11 @@ impl Copier {
                 return List::holding(member, Some(input), Items::Packed(span));
             }
         };
-        let shared = self.shared(content.input.as_ref(), words.iter().filter_map(Word::span));
+        let shared = shared(content.input.as_ref(), words.iter().filter_map(Word::span));
         let target = List::holding(member, shared.clone(), Items::Stub)?;
         target.reserve_words(words.len());
         for word in words {
-            let word = match (word.span().filter(|_| shared.is_some()), member.class()) {
-                (Some(span), _) => Word::item(span),
-                (None, Some(class)) => Word::child(&self.item(class, word.get(&content.input))?),
-                (None, None) => Word::scalar(match word.get(&content.input) {
-                    Item::Object(object) => object,
-                    Item::Lazy(input, span) => {
-                        from_payload(source.gil(), member.kind, input.part(span))?
-                    }
-                }),
-            };
-            target.push_word(word);
+            target.push_word(self.item(member, word, &content.input, shared.is_some())?);
         }
         Ok(target)
     }
@@ -244,26 +217,32 @@ impl Copier {
             .entries
             .iter()
             .filter_map(|entry| entry.value.span());
-        let shared = self.shared(content.input.as_ref(), spans);
+        let shared = shared(content.input.as_ref(), spans);
         let target = Map::stub(member)?;
         for Entry { key, value } in &content.entries {
-            let class = member.entry().1.class();
-            let value = match (value.span().filter(|_| shared.is_some()), class) {
-                (Some(span), _) => Word::item(span),
-                (None, Some(class)) => Word::child(&self.item(class, value.get(&content.input))?),
-                (None, None) => Word::scalar(value.object().expect("only messages are lazy")),
-            };
+            let value = self.item(member.entry().1, value, &content.input, shared.is_some())?;
             target.push(key.clone(), value);
         }
         target.set_input(shared);
         Ok(target)
     }
 
-    /// The copy of a message in a list or a map.
-    fn item(&mut self, class: &Class, item: Item<'_>) -> Res<Node> {
-        match item {
-            Item::Lazy(input, span) => self.unchanged(class, input, span),
-            Item::Object(object) => self.message(Node::require(&object)?),
+    /// The copy of an item of a list, or of a value of a map. `input` is its holder's.
+    #[inline(always)]
+    fn item(
+        &mut self,
+        member: &BoundField,
+        word: &Word,
+        input: &Option<Input>,
+        is_shared: bool,
+    ) -> Res<Word> {
+        if let Some(span) = word.span().filter(|_| is_shared) {
+            return Ok(Word::item(span));
         }
+        Ok(match (word.get(input), member.class()) {
+            (Item::Lazy(input, span), Some(class)) => Word::child(&unchanged(class, input, span)?),
+            (Item::Object(object), Some(_)) => Word::child(&self.message(Node::require(&object)?)?),
+            (item, None) => Word::scalar(from_item(member.kind, item)?),
+        })
     }
 }

@@ -3,7 +3,7 @@
 //! This walks the dirty part of the tree, once, and hands each lazy part to the core's normaliser,
 //! which shares its writer. No Python code runs meanwhile.
 
-use tfwire_core::decode::{MAX_INPUT, compare_keys};
+use tfwire_core::decode::{Level, MAX_INPUT, compare_keys};
 use tfwire_core::encode::Normaliser;
 pub use tfwire_core::encode::Order;
 use tfwire_core::schema::{Kind, MessageType};
@@ -111,22 +111,29 @@ impl<'k> Encoder<'k> {
 
     #[inline(always)]
     fn fields(&mut self, node: &Node, class: &'k Class) {
+        if node.has_extra() || node.unknown_in_span().get() {
+            return self.fields_and_extras(node, class);
+        }
         for member in node.members() {
             self.field(node, class.table(), class.reborrow(member));
-        }
-        if node.has_extra() || node.unknown_in_span().get() {
-            self.extras(node, class);
         }
     }
 
     #[inline(never)]
-    fn extras(&mut self, node: &Node, class: &'k Class) {
+    fn fields_and_extras(&mut self, node: &Node, class: &'k Class) {
+        let (of, input) = (class.table(), node.input().filter(|_| node.is_scattered()));
+        let level = input.map(|input| node.lazy_level(of, self.keeper.input(&input)));
         let mut extensions = node.extensions();
         if self.writer.order == Order::Deterministic {
             extensions.sort_by_key(|member| std::cmp::Reverse(member.field().number));
         }
-        (extensions.into_iter())
-            .for_each(|member| self.field(node, class.table(), class.reborrow(member)));
+        for member in node.members().chain(extensions) {
+            let is_lazy = |_: &&Level<'_>| matches!(node.peek(member), Held::Lazy(_));
+            match level.as_ref().filter(is_lazy) {
+                Some(level) => self.writer.field(of, level.find(member.field())),
+                None => self.field(node, of, class.reborrow(member)),
+            }
+        }
         node.with_unknown(|unknown| self.writer.out.bytes.extend_from_slice(unknown));
     }
 

@@ -24,6 +24,8 @@ pub fn equal(a: &Node, b: &Node, depth: usize) -> Res<bool> {
     if a.present().count() != b.present().count() {
         return Ok(false);
     }
+    a.gather()?;
+    b.gather()?;
     for member in a.present() {
         if !b.has(member) || !descend_at(depth, || field(a, b, member, depth + 1))? {
             return Ok(false);

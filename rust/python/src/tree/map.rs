@@ -41,7 +41,7 @@ pub struct Content {
 
 pub struct Entry {
     pub key: Obj,
-    /// Only a message can be lazy; the span is its payload.
+    /// Only a message, or a long value in a mapped file, can be lazy. The span is its payload.
     pub value: Word,
 }
 
@@ -138,6 +138,9 @@ impl Map {
     ) -> Res<Entry> {
         let (key, value) = self.member.entry();
         let value = match value.class() {
+            None if input.is_read_afresh(entry.value.bytes().len()) => {
+                Word::item_of(input, input.span_of(entry.value.bytes()), own)?
+            }
             None => Word::scalar(scalars::from_wire(input.gil(), value.kind, entry.value)?),
             Some(class) => entry.with_parts(
                 #[inline(always)]
@@ -243,9 +246,10 @@ impl Map {
     #[inline(never)]
     fn make_value(&self, at: usize) -> Res<Obj> {
         let Content { input, entries, .. } = &mut *self.content.borrow_mut();
-        let child = match entries[at].value.get(input) {
-            Item::Lazy(input, span) => Node::from_span(self.member.entry().1.child(), input, span)?,
-            Item::Object(object) => return Ok(object),
+        let value = self.member.entry().1;
+        let child = match (entries[at].value.get(input), value.class()) {
+            (Item::Lazy(input, span), Some(class)) => Node::from_span(class, input, span)?,
+            (item, _) => return scalars::from_item(value.kind, item),
         };
         entries[at].value = self.own(Word::child(&child));
         Ok(child.into())

@@ -15,4 +15,5 @@ pub mod merge;
 mod node;
 mod parse;
 pub mod scalars;
+mod scattered;
 pub mod unknown;

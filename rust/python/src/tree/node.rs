@@ -1,6 +1,6 @@
 //! Expanding, reading and changing one message. Nothing here runs Python code.
 
-use tfwire_core::decode::{Level, Sketch};
+use tfwire_core::decode::{Found, Level, Sketch};
 use tfwire_core::wire::Cursor;
 
 use super::list::{Items, List};
@@ -98,6 +98,7 @@ impl Node {
     fn expand_by_walker(&self, class: &Class, input: &Input, part: &[u8]) -> Res {
         let mut level = Level::new(input.valid(), class.table());
         level.read(&[part]);
+        self.set_scattered(level.is_scattered());
         level.unsort_extensions();
         self.unknown_in_span().set(!level.unknown().is_empty());
         for found in level.fields() {
@@ -137,23 +138,24 @@ impl Node {
             member.field(),
             input.part(span),
             #[inline(always)]
-            |found| {
-                Ok(match member.role {
-                    Role::List => Word::child(&List::expand(member, input.clone(), found)?),
-                    Role::Map => Word::child(&Map::expand(member, &input, found)?),
-                    Role::Message => {
-                        let make =
-                            |parts: &[&[u8]]| Self::from_parts(member.child(), &input, parts);
-                        Word::child(&found.with_parts(make)?)
-                    }
-                    _ => Word::scalar(scalars::from_wire(
-                        member.gil(),
-                        member.kind,
-                        found.value(),
-                    )?),
-                })
-            },
+            |found| Self::word_for(member, &input, found),
         )
+    }
+
+    #[inline(always)]
+    pub(super) fn word_for(member: &BoundField, input: &Input, found: Found<'_, '_>) -> Res<Word> {
+        Ok(match member.role {
+            Role::List => Word::child(&List::expand(member, input.clone(), found)?),
+            Role::Map => Word::child(&Map::expand(member, input, found)?),
+            Role::Message => Word::child(
+                &found.with_parts(|parts| Self::from_parts(member.child(), input, parts))?,
+            ),
+            _ => Word::scalar(scalars::from_wire(
+                member.gil(),
+                member.kind,
+                found.value(),
+            )?),
+        })
     }
 
     /// The value of a field: its object, its default, or a stub.
@@ -177,6 +179,10 @@ impl Node {
     #[inline(never)]
     fn fill(&self, member: &BoundField, span: Option<Span>) -> Res<Obj> {
         let word = match (span, member.role) {
+            (Some(_), _) if self.is_scattered() => {
+                self.gather()?;
+                return self.read(member);
+            }
             (Some(span), _) => self.make(member, span)?,
             (None, Role::List) => Word::child(&List::holding(member, None, Items::Stub)?),
             (None, Role::Map) => Word::child(&Map::stub(member)?),
@@ -189,7 +195,13 @@ impl Node {
             }
         };
         let object = word.object().expect("the word is an object");
-        self.put(member, word);
+        let is_read_afresh = |span: Span| {
+            self.input()
+                .is_some_and(|input| input.is_read_afresh(span.len()))
+        };
+        if member.role != Role::LazyScalar || !span.is_some_and(is_read_afresh) {
+            self.put(member, word);
+        }
         Ok(object)
     }
 

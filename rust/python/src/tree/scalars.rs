@@ -3,7 +3,7 @@
 use tfwire_core::schema::Kind;
 use tfwire_core::wire::{self, Value};
 
-use crate::ffi::{Bytes, Gil, Obj, Res};
+use crate::ffi::{Bytes, Gil, Item, Obj, Res};
 
 /// A conversion in hardware would set a signalling NaN's quiet bit, so NaNs are moved by hand.
 #[inline]
@@ -62,6 +62,14 @@ pub fn from_wire(gil: Gil, kind: Kind, value: Value<'_>) -> Res<Obj> {
     match value {
         Value::Bytes(payload) => from_payload(gil, kind, payload),
         _ => from_bits(gil, kind, value.number()),
+    }
+}
+
+/// The object for a string or bytes in a list or a map.
+pub fn from_item(kind: Kind, item: Item<'_>) -> Res<Obj> {
+    match item {
+        Item::Object(object) => Ok(object),
+        Item::Lazy(input, span) => from_payload(input.gil(), kind, input.part(span)),
     }
 }
 

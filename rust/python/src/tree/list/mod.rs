@@ -79,7 +79,11 @@ impl List {
         if member.kind.is_number() {
             let items = match found.packed() {
                 Some(payload) => Items::Packed(input.span_of(payload)),
-                None => Items::Numbers(found.values().map(Value::number).collect()),
+                None => {
+                    let mut numbers = Numbers::new();
+                    found.append_numbers(&mut numbers);
+                    Items::Numbers(numbers)
+                }
             };
             return Self::holding(member, Some(input), items);
         }
@@ -261,8 +265,7 @@ impl List {
     /// Appends what the walker found in `input`.
     pub fn merge(&self, input: &Input, found: Found<'_, '_>) -> Res {
         if self.member.kind.is_number() {
-            self.edit_numbers()
-                .extend(found.values().map(Value::number));
+            found.append_numbers(&mut self.edit_numbers());
             return Ok(());
         }
         self.touch();
@@ -327,7 +330,11 @@ impl List {
                 _,
             ) => {
                 if let Item::Lazy(input, span) = words[at].get(input) {
-                    words[at] = self.own(self.make(input, span)?);
+                    let word = self.make(input, span)?;
+                    if input.is_read_afresh(span.len()) && !kind.is_message() {
+                        return Ok(word.object());
+                    }
+                    words[at] = self.own(word);
                 }
                 return Ok(words[at].object());
             }
