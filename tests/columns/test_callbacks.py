@@ -1,4 +1,4 @@
-"""Another library may call or release tfwire's Arrow streams on any thread, with or without the GIL."""
+"""Another library may call or release an Arrow stream on any thread, with or without the GIL."""
 
 import pytest
 

@@ -52,7 +52,7 @@ def count(path):
 
 # How version 1 or 2 is written to a folder, and how it is read.
 SETS = {
-    "checkpoint": (weights, lambda folder: dict(checkpoint.read(f"{folder}/c"))),
+    "checkpoint": (weights, lambda folder: dict(checkpoint.read(folder))),
     "shards": (lambda folder, n: write(f"{folder}/t@3", bytes([n])), count("/t@3")),
     "fewer shards": (lambda folder, n: write(f"{folder}/t@{4 - n}.gz", bytes([n])), count("/t-*")),
     "more shards": (lambda folder, n: write(f"{folder}/t@{n}", bytes([n])), count("")),

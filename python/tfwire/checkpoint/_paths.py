@@ -83,7 +83,8 @@ def prefixes_in(folder: str) -> list[str]:
     for name in os.listdir(folder or "."):
         if name.endswith(".index"):
             found.add(name.removesuffix(".index"))
-        elif _is_single_file(os.path.join(folder, name)):
+        # The index that a killed writer left under a hidden name looks like a V1 checkpoint.
+        elif not name.startswith(".tfwire-") and _is_single_file(os.path.join(folder, name)):
             found.add(shard_pattern(name))
     return sorted(found)
 

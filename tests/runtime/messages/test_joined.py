@@ -1,4 +1,4 @@
-"""Many messages joined into one, whose lists then lie among each other, mean what they do to upb."""
+"""Joined messages, whose lists lie among each other, mean what they do to upb."""
 
 import copy
 import random
