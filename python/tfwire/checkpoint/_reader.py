@@ -145,7 +145,7 @@ class Checkpoint(Mapping[str, "Array"]):
 
     @property
     def optimizer_keys(self) -> frozenset[str]:
-        """The keys of what only training needs: slots, step counts and learning rates."""
+        """The keys of what only training needs: slots, step counts, learning rates and metrics."""
         return frozenset(self._owners[1])
 
     @cached_property

@@ -12,6 +12,7 @@ from tfwire._base.errors import Error
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.file_set import commit_together
 from tfwire._tf.backend import checkpoint as backend
+from tfwire._tf.files.folders import forget_fingerprint
 from tfwire._tf.tensors import dtypes
 from tfwire.checkpoint._table import table_bytes
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto, BundleHeaderProto
@@ -128,4 +129,5 @@ def writing(prefix: str | os.PathLike[str]) -> Iterator[Bundle]:
         stack.enter_context(data := AtomicFile(f"{prefix}.data-00000-of-00001"))
         yield (bundle := Bundle(data.file))
         index.file.write(table_bytes(bundle.table))
+        forget_fingerprint(index.path)
         commit_together(prefix, [index, data], members)

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from tfwire._base.errors import EncodeError, Error
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.streams import Writable, chunks, require_writable, write_all
-from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE, model_file
+from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE, forget_fingerprint, model_file
 from tfwire.protobuf.message import Message
 
 __all__ = ["Format", "file_in_folder", "save"]
@@ -31,7 +31,8 @@ def save(
 
     Unless `format` is given, the name decides: `.json` is JSON; `.pbtxt`, `.txtpb`, `.textproto`,
     `.prototxt`, `.txt`, `.config`, `.conf` and a file called `checkpoint` are text; any other is
-    binary. A path with a further `.gz` is compressed. A SavedModel's folder stands for its file.
+    binary. A path with a further `.gz` is compressed. A SavedModel's folder stands for its file,
+    and writing that file removes the model's `fingerprint.pb`.
 
     Text and JSON cannot hold fields that the schema lacks, so a message with any is refused unless
     `drop_unknown` is set.
@@ -45,8 +46,10 @@ def save(
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
     if not isinstance(target, str | os.PathLike):
         require_writable(target)
-        format = format or _format_of(str(getattr(target, "name", "")))
-        write_all(target, _encode(message, format, drop_unknown))
+        name = str(getattr(target, "name", ""))
+        write_all(target, _encode(message, format or _format_of(name), drop_unknown))
+        if os.path.isfile(name):
+            forget_fingerprint(name)
         return
 
     path = os.fspath(target)
@@ -67,6 +70,8 @@ def save(
             file.write(deflater.compress(chunk) if deflater else chunk)
         if deflater:
             file.write(deflater.flush())
+        file.flush()  # so that a full disk leaves the fingerprint with the old model
+        forget_fingerprint(path)
 
 
 def _format_of(path: str) -> Format:
