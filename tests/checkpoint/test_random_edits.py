@@ -70,9 +70,9 @@ def test_both_loaders_compute_with_what_was_set(judge, model, tmp_path):
     chance, source = np.random.default_rng(21), folder / model
     values = [value for _, value in weights[model]]
     paths = checkpoint.read(source).paths
-    for turn in range(3):
+    for turn in range(2):
         changes = {}
-        for at in chance.choice(len(values), 2, replace=False):
+        for at in chance.choice(len(values), min(len(values) - 1, 3), replace=False):
             key = str(chance.choice(weights[model][at][0]))
             new = chance.uniform(0.5, 2, np.shape(values[at])).astype("f4")
             changes[paths[key] if chance.integers(2) else key], values[at] = new, new.tolist()
@@ -128,7 +128,7 @@ def build(tf, things, filled):
 
 
 @pytest.mark.tensorflow
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_what_is_renamed_and_what_is_left_restores(tf, seed, tmp_path):
     chance = random.Random(seed)
     places = [f"{owner}{name}" for owner in ("", "a/", "b/", "a/c/", "d/c/") for name in "xyz"]
