@@ -41,11 +41,11 @@ def test_a_change_removes_it(model, change):
 
 
 def test_it_stays_while_it_is_true(model, tmp_path):
-    tfwire.save(tfwire.load(model), model / "saved_model.pbtxt")  # which TensorFlow ignores
     checkpoint.edit(model, model / "variables" / "other", set=BIAS)
     with pytest.raises(TypeError):
         checkpoint.write(model / "variables" / "variables", {"bad": [None]})
     np.savez(tmp_path / "w.npz", **BIAS)
     output("weights", model, "--set", tmp_path / "w.npz", "-o", tmp_path / "copy")
+    tfwire.save(tfwire.load(model), model / "saved_model.pbtxt")  # which TensorFlow ignores
     assert (model / "fingerprint.pb").exists()
     assert not (tmp_path / "copy" / "fingerprint.pb").exists()
