@@ -171,9 +171,8 @@ def _copy(checkpoint: Checkpoint, key: str, new: bytes, bundle: Bundle) -> None:
             bundle.add_raw(new, entry, checkpoint._shards.read_raw(entry))
             return
         bundle.table[new] = table[old]
-        for part in {
-            each.key: each for each in partitions(old, known_shape(entry.shape), entry.slices)
-        }.values():
+        parts = partitions(old, known_shape(entry.shape), entry.slices, gaps=True)
+        for part in {each.key: each for each in parts}.values():
             if part.key not in table:
                 raise DecodeError(f"the index lacks its partition {part.extents}")
             stored = BundleEntryProto.FromString(table[part.key])

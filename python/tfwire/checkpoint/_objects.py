@@ -34,6 +34,7 @@ _BOOKKEEPING = re.compile(
     rf"(.+/)?beta[12]_power(_\d+)?|training(_\d+)?/({_CLASSES})/.+"
     rf"|(.+/)?({_CLASSES})(_\d+)?/(iter|iterations|beta_[12]|decay|learning_rate|lr|momentum|rho)"
 )
+_PART = re.compile(r"(.+)/(part_|art_|rt_|t_|_)?\d+")
 _MOST_SCOPES = 16
 # The variables of Keras's own metrics: means, counts of a confusion matrix, and IoU.
 _CONFUSION = {"true_positives", "true_negatives", "false_positives", "false_negatives"}
@@ -44,10 +45,15 @@ def name_based_optimizer_keys(keys: Collection[str]) -> set[str]:
     """TensorFlow 1 names a slot after its variable and the optimizer's class: `net/w/Adam`.
 
     The scope in which the optimizer was made comes before that: `training/net/w/Adam`.
+    For a partitioned variable, the end of the part's name, cut to the length of that scope, comes
+    after the variable's instead: `net/w/art_0/Adam` in the scope `train`.
     """
 
     def is_variable(name: str) -> bool:
-        return any(name.split("/", scopes)[-1] in keys for scopes in range(_MOST_SCOPES))
+        depths, part = range(_MOST_SCOPES), _PART.fullmatch(name)
+        if part and any(part[1].rsplit("/", scopes)[0] in keys for scopes in depths):
+            return True
+        return any(name.split("/", scopes)[-1] in keys for scopes in depths)
 
     return {
         key

@@ -29,9 +29,12 @@ class Partition(NamedTuple):
 
 
 def partitions(
-    key: bytes, shape: tuple[int, ...], slices: Iterable[TensorSliceProto]
+    key: bytes, shape: tuple[int, ...], slices: Iterable[TensorSliceProto], *, gaps: bool = False
 ) -> list[Partition]:
-    """The pieces of a tensor, which must be distinct, lie within it and have its size in all."""
+    """The pieces of a tensor, which must be distinct, lie within it and have its size in all.
+
+    With `gaps` they may have less. TensorFlow 1 can save each piece of a slot under its own key.
+    """
     found = []
     for piece in slices:
         extents = [(e.start, e.length if e.HasField("length") else _WHOLE) for e in piece.extent]
@@ -44,7 +47,8 @@ def partitions(
         found.append(Partition(partition_key(key, extents), extents, sizes))
     if len({part.key for part in found if all(part.shape)}) < sum(all(p.shape) for p in found):
         raise DecodeError("its partitions overlap")
-    if sum(math.prod(part.shape) for part in found) != math.prod(shape):
+    missing = math.prod(shape) - sum(math.prod(part.shape) for part in found)
+    if missing < 0 or (missing and not gaps):
         raise DecodeError(f"its partitions do not add up to its {math.prod(shape)} values")
     return found
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tfwire
-from tfwire._tf.files.folders import model_file
+from tfwire._tf.files.folders import FINGERPRINT_FILE, MODEL_FILES, model_file
 from tfwire._tf.files.save import file_in_folder
 from tfwire.cli._options import refuse_own_input, unknown_field_option
 from tfwire.cli._progress import progress
@@ -79,6 +80,20 @@ def command(
     else:
         written = file_in_folder(target, to) if os.path.isdir(target) and to != "json" else target
         read = model_file(source) if os.path.isdir(source) else None
-        refuse_own_input(written, ["<stdin>" if source == "-" else read or source])
+        inputs = ["<stdin>"] if source == "-" else _with_companions(read or source)
+        refuse_own_input(written, inputs)
         with progress(f"Writing {target}"):
             tfwire.save(message, target, format=to, drop_unknown=drop_unknown)
+
+
+def _with_companions(path: str) -> list[str]:
+    """The file, and the weights, assets and fingerprint that belong to the model in it."""
+    folder = os.path.dirname(path)
+    patterns = []
+    if os.path.basename(path) in MODEL_FILES:
+        inside = "variables/variables.*", "assets/**", FINGERPRINT_FILE
+        patterns = [os.path.join(glob.escape(folder), each) for each in inside]
+    elif path.endswith(".meta"):
+        prefix = glob.escape(path.removesuffix(".meta"))
+        patterns = [prefix, f"{prefix}.index", f"{prefix}.data-*-of-*[0-9]"]
+    return [path, *(name for each in patterns for name in glob.glob(each, recursive=True))]

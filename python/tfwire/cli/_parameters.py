@@ -6,6 +6,7 @@ import contextlib
 import glob
 import math
 import os
+import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +37,9 @@ __all__ = [
     "variables",
 ]
 
+# Not among the optimizer's keys, since a program that restores the checkpoint may ask for them.
+_COUNTERS = re.compile(r"(.+/)?(global_step|save_counter)(/\.ATTRIBUTES/VARIABLE_VALUE)?")
+
 
 class Weight(NamedTuple):
     """A tensor of a checkpoint or a graph, without its values."""
@@ -51,6 +55,11 @@ class Weight(NamedTuple):
     @property
     def numeric(self) -> bool:
         return dtypes.width(dtypes.NUMBERS.get(self.dtype, 0)) > 0
+
+    @property
+    def is_counter(self) -> bool:
+        """Whether this is TensorFlow's count of steps or of saves, which is no parameter."""
+        return not self.shape and _COUNTERS.fullmatch(self.key) is not None
 
 
 def files(stored: Stored) -> Iterator[str]:
@@ -144,6 +153,7 @@ def constants(model: Any) -> Iterator[tuple[Weight, tfwire.TensorProto]]:
 def totals(weights: Iterable[Weight], *, of_optimizer: bool = False) -> dict[str, int]:
     """How many numeric tensors the model or its optimizer has, with their elements and bytes."""
     numeric = [w for w in distinct(weights) if w.numeric and w.of_optimizer == of_optimizer]
+    numeric = [w for w in numeric if of_optimizer or not w.is_counter]
     return {
         "count": sum(math.prod(weight.shape) for weight in numeric),
         "bytes": sum(weight.nbytes for weight in numeric),
