@@ -1,5 +1,6 @@
 """Finds files as Spark's own sources do."""
 
+import contextlib
 import fnmatch
 import glob
 import os
@@ -10,6 +11,10 @@ from typing import Any
 from urllib.parse import quote
 
 from pyarrow import fs
+
+from tfwire._base.errors import Error
+from tfwire._io.file_set import interrupted_in, settle
+from tfwire._io.sources import without_shard
 
 __all__ = ["File", "find_files", "is_hidden", "locate"]
 
@@ -67,6 +72,8 @@ def find_files(paths: list[str], recursive: bool | None, only: str) -> list[File
                 for file in found
                 if any(fnmatch.fnmatchcase(file.base_name, each) for each in wanted)
             ]
+    for stem in {without_shard(file.path) for file in files if _is_local(file.system)}:
+        settle(stem)  # raises for a set that `_entries` could not finish
     if recursive:  # only then does Spark read a file once, however many paths lead to it
         return list({(file.system.type_name, file.path): file for file in files}.values())
     return files
@@ -78,7 +85,15 @@ def is_hidden(entry: Any) -> bool:
     return marked or name.startswith(".") or name.endswith("._COPYING_")
 
 
+def _is_local(system: Any) -> bool:
+    return isinstance(system, fs.LocalFileSystem)
+
+
 def _entries(system: Any, folder: str) -> list[Any]:
+    """What a folder holds, once any rewrite of `NAME@N` that a kill cut off is finished."""
+    for stem in interrupted_in(glob.escape(folder)) if _is_local(system) else ():
+        with contextlib.suppress(Error):  # it matters only if the set is among the files to read
+            settle(stem)
     return sorted(system.get_file_info(fs.FileSelector(folder)), key=lambda entry: entry.path)
 
 
@@ -98,7 +113,10 @@ def _listed(system: Any, folder: str, recursive: bool) -> list[Any]:
 def _matches(system: Any, pattern: str) -> list[Any]:
     """The files and folders that a pattern without braces matches."""
     if not any(token[0] in "*?[" for token in _TOKEN.findall(pattern)):
-        entry = system.get_file_info(re.sub(r"\\(.)", r"\1", pattern))
+        path = re.sub(r"\\(.)", r"\1", pattern)
+        if _is_local(system):
+            settle(without_shard(path))
+        entry = system.get_file_info(path)
         return [] if entry.type == fs.FileType.NotFound else [entry]
     parent, last = posixpath.split(pattern)
     name = _for_fnmatch(last)
