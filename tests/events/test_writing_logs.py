@@ -236,3 +236,12 @@ def test_runs_are_compared_by_their_last_values(tmp_path):
     output("runs", logs, "-o", tmp_path / "runs.csv")
     assert (tmp_path / "runs.csv").read_text().splitlines()[1] == '"\'=a","mse","1",3.0'
     assert "did you mean" in error("runs", logs, "--sort", "los")
+
+
+def test_json_of_runs_that_share_no_tag_needs_no_cell_for_each_pair(tmp_path, monkeypatch):
+    for run, value in [("a", 2), ("b", 1), ("c", 3)]:
+        with events.Writer(tmp_path / run) as writer:
+            writer.scalar(f"only_{run}", value, 0)
+    monkeypatch.delattr("tfwire.cli._runs.table_of")
+    rows = document("runs", tmp_path, "--sort", "only_b")["runs"]
+    assert [row["metrics"] for row in rows] == [{"only_b": 1}, {"only_a": 2}, {"only_c": 3}]

@@ -25,7 +25,7 @@ from tfwire.records._blocks import DamageWarning, Options
 
 __all__ = ["command"]
 
-_Values = dict[str, dict[str, Any]]  # by run, then by name
+_Values = dict[str, dict[str, Any]]  # by run and then by name, or the other way round
 # PyTorch and tensorboardX log hyperparameters in a sub-run that is named after the time.
 _TIME = re.compile(r"[0-9]{10}\.[0-9]+")
 
@@ -65,20 +65,21 @@ def command(
         run, tag = points._names[series]
         metrics[run][tag] = value
     settings, metrics = _by_experiment(settings, metrics)
-    table = table_of(_sorted(_columns(settings, metrics), sort, reverse))
+    columns = _columns(settings, metrics)
+    runs = _order(columns, sort, reverse)
     if is_csv and output:
-        _write_csv(table, output)
+        _write_csv(_table(columns, runs), output)
     elif output:
-        _data.write_parquet(*to_pyarrow(table), output)
+        _data.write_parquet(*to_pyarrow(_table(columns, runs)), output)
     if as_json:
-        runs = table["run"].tolist()
         rows = [{"run": run, "hparams": settings[run], "metrics": metrics[run]} for run in runs]
         out.print_json({"runs": rows})
     elif output:
-        out.line(f"{count(len(table), 'run')}, written to {output}")
+        out.line(f"{count(len(runs), 'run')}, written to {output}")
     else:
+        table = _table(columns, runs)
         numbers = {name for name, kind in table._kinds.items() if kind in ("int64", "float64")}
-        cells = ([_cell(value) for value in row.values()] for row in table.to_pylist())
+        cells = ([_cell(value) for value in row] for row in table._rows)
         out.table(table.column_names, cells, right=numbers)
 
 
@@ -106,28 +107,35 @@ def _parent(run: str) -> str:
     return posixpath.dirname(run) or "."
 
 
-def _columns(settings: _Values, metrics: _Values) -> dict[str, list[Any]]:
-    """The runs, their settings and their metrics. Where names clash, a metric keeps its own."""
-    runs = sorted(metrics)
+def _columns(settings: _Values, metrics: _Values) -> _Values:
+    """Each column's values by run, with no gaps. Where names clash, a metric keeps its own."""
     taken, groups = {"run"}, []
     for prefix, values in (("metrics", metrics), ("hparams", settings)):
-        groups.append(group := dict[str, list[Any]]())
-        for name in sorted({name for run in runs for name in values[run]}):
+        by_name: _Values = {}
+        for run in metrics:
+            for name, value in values[run].items():
+                by_name.setdefault(name, {})[run] = value
+        groups.append(group := _Values())
+        for name in sorted(by_name):
             column = free_name(name, taken, prefix)
             taken.add(column)
-            group[column] = [values[run].get(name) for run in runs]
-    return {"run": runs} | groups[1] | groups[0]
+            group[column] = by_name[name]
+    return {"run": {run: run for run in metrics}} | groups[1] | groups[0]
 
 
-def _sorted(columns: dict[str, list[Any]], name: str | None, reverse: bool) -> dict[str, list[Any]]:
-    """Runs that lack the value, or have NaN, come last."""
+def _order(columns: _Values, name: str | None, reverse: bool) -> list[str]:
+    """The runs. Those that lack the value, or have NaN, come last."""
     if (keys := columns.get(name or "run")) is None:
         advice = did_you_mean(name or "", columns) or f"; there are {listing(list(columns), 20)}"
         raise click.ClickException(f"no run has {name!r}{advice}")
-    known = [row for row, key in enumerate(keys) if key is not None and key == key]
-    known.sort(key=lambda row: (isinstance(keys[row], str), keys[row]), reverse=reverse)
-    rows = [*known, *sorted(set(range(len(keys))).difference(known))]
-    return {column: [values[row] for row in rows] for column, values in columns.items()}
+    known = sorted(run for run, key in keys.items() if key is not None and key == key)
+    known.sort(key=lambda run: (isinstance(keys[run], str), keys[run]), reverse=reverse)
+    return [*known, *sorted(columns["run"].keys() - known)]
+
+
+def _table(columns: _Values, runs: list[str]) -> events.Table:
+    """A cell for each run and column: far more than was logged, if runs share few names."""
+    return table_of({name: list(map(values.get, runs)) for name, values in columns.items()})
 
 
 def _cell(value: object) -> object:
@@ -136,7 +144,7 @@ def _cell(value: object) -> object:
 
 def _write_csv(table: events.Table, path: str) -> None:
     text = io.StringIO()
-    rows = [table.column_names, *(row.values() for row in table.to_pylist())]
+    rows = [table.column_names, *table._rows]
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
         [out.as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
