@@ -1,5 +1,6 @@
 """`examples.write`."""
 
+import datetime
 import io
 
 import numpy as np
@@ -89,7 +90,10 @@ def test_no_rows():
         ({"a": np.array([2**63], np.uint64)}, "does not fit an int64"),
         ({"a": [1e300]}, "does not fit a float32"),
         ({"a": np.array([1j])}, "complex128"),
-        ({"a": np.array(["2020-01-01"], "datetime64[D]")}, "datetime64"),
+        ({"a": np.array(["2020-01-01"], "datetime64[D]")}, "datetime64.* such as microseconds"),
+        ({"a": [np.timedelta64(1, "ns"), np.timedelta64(1, "Y")]}, "such as microseconds"),
+        ({"a": [[datetime.date(2020, 1, 1)]]}, "holds date; .* such as microseconds"),
+        ({"a": pa.array([1], pa.timestamp("s", "UTC"))}, "such as microseconds"),
         ({"a": [[[[1]]]]}, "more than two deep"),
         ({"a": pa.array([[1, None]])}, "null inside a list"),
         ({"a": pa.array([{"x": 1}])}, "struct"),

@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, time, timedelta
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
@@ -20,6 +21,10 @@ __all__ = ["Flat", "as_arrow", "flatten"]
 _Offsets = NDArray[np.int64]
 _LISTS = (list, tuple, np.ndarray)
 _PACE = 1 << 16
+_TIMES = (date, time, timedelta, np.datetime64, np.timedelta64)
+# Floats will not do: 32 bits hold the seconds since 1970 only to the nearest 128.
+_TIME_ADVICE = "convert it to integers, such as microseconds, or to strings"
+_ADVICE = "convert it to integers, floats or bytes"
 
 
 @dataclass
@@ -142,7 +147,8 @@ def _numbers(array: NDArray[Any]) -> Flat:
     if array.dtype.kind in "biu":
         return Flat(INT64, _cast(array, np.int64), [])
     if not np.can_cast(array.dtype, np.float32, "same_kind"):
-        raise EncodeError(f"has the type {array.dtype}; convert it to integers, floats or bytes")
+        advice = _TIME_ADVICE if array.dtype.kind in "mM" else _ADVICE
+        raise EncodeError(f"has the type {array.dtype}; {advice}")
     try:
         with np.errstate(over="raise"):
             narrow = _cast(array, np.float32)
@@ -176,8 +182,11 @@ def _leaves(items: list[Any]) -> Flat:
         joined = io.BytesIO()
         joined.writelines(_paced(strings))
         return Flat(BYTES, np.frombuffer(joined.getvalue(), np.uint8), [offsets_of(sizes)])
+    names = ", ".join(sorted(kind.__name__ for kind in types))
+    # Before the numbers, since NumPy's timedelta64 counts as an integer, whatever its unit.
+    if any(issubclass(kind, _TIMES) for kind in types):
+        raise EncodeError(f"holds {names}; {_TIME_ADVICE}")
     if not all(issubclass(kind, Real | np.bool_) for kind in types):
-        names = ", ".join(sorted(kind.__name__ for kind in types))
         raise EncodeError(f"holds {names}; a feature's values are all numbers or all strings")
     whole = all(issubclass(kind, Integral | np.bool_) for kind in types)
     try:
@@ -267,7 +276,8 @@ def _from_arrow(array: Any, outermost: bool = True) -> Flat:
     elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         flat = _numbers(present.to_numpy(zero_copy_only=False))
     else:
-        raise EncodeError(f"has the type {kind}; convert it to integers, floats or bytes")
+        advice = _TIME_ADVICE if pa.types.is_temporal(kind) else _ADVICE
+        raise EncodeError(f"has the type {kind}; {advice}")
     if not outermost or (valid is None and flat.kind in (INT64, FLOAT)):
         return flat
     return _nest(flat, np.arange(len(array) + 1) if valid is None else offsets_of(valid), valid)
