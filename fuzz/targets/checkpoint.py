@@ -15,8 +15,8 @@ import pyarrow
 import tfwire
 from tests.support import bundles
 from tfwire import checkpoint
-from tfwire._tf.backend import checkpoint as backend
-from tfwire._tf.pure.checkpoint import decompress_snappy
+from tfwire._runtime.backend import checkpoint as backend
+from tfwire._runtime.pure.checkpoint import decompress_snappy
 from tfwire.checkpoint._partitions import partition_key
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto, BundleHeaderProto
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import tfwire
 from tfwire import records
-from tfwire._tf.pure.crc import masked_crc32c
+from tfwire._runtime.pure.crc import masked_crc32c
 
 SEPARATOR = b"\xfe|"
 LIMITS = {"max_record_bytes": 1 << 16, "max_decompressed_bytes": 1 << 20}

@@ -93,9 +93,9 @@ _HOMES = {
     "TensorProto": "tensorflow.core.framework.tensor_pb2",
     "cast": "protobuf._cast",
     "install": "_dropin",
-    "load": "_tf.files.load",
-    "load_proto": "_tf.files.schemas",
-    "save": "_tf.files.save",
+    "load": "_files.load",
+    "load_proto": "_files.schemas",
+    "save": "_files.save",
     "to_numpy": "_tf.tensors.arrays",
     "to_tensor": "_tf.tensors.arrays",
 }
@@ -106,9 +106,9 @@ if TYPE_CHECKING:
 
     from tfwire import checkpoint, columns, events, examples, graph, ops, protobuf, records, varint
     from tfwire._dropin import install
-    from tfwire._tf.files.load import load
-    from tfwire._tf.files.save import save
-    from tfwire._tf.files.schemas import load_proto
+    from tfwire._files.load import load
+    from tfwire._files.save import save
+    from tfwire._files.schemas import load_proto
     from tfwire._tf.tensors.arrays import to_numpy, to_tensor
     from tfwire.protobuf._cast import cast
     from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfwire._tf.backend import checkpoint as backend
+from tfwire._runtime.backend import checkpoint as backend
 
 
 def test_the_check_values_of_rfc_3720():

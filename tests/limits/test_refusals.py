@@ -18,7 +18,7 @@ from tfwire import AttrValue, GraphDef, TensorProto, checkpoint, events, example
 from tfwire.protobuf import json_format, proto, text_format
 from tfwire.protobuf.struct_pb2 import Struct, Value
 from tfwire.varint import encode
-from tfwire._tf.pure.crc import masked_crc32c
+from tfwire._runtime.pure.crc import masked_crc32c
 from tests.support import bundles
 
 def file(data, size=None):

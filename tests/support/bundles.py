@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tfwire._tf.pure.crc import masked_crc32c
+from tfwire._runtime.pure.crc import masked_crc32c
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto, BundleHeaderProto
 from tfwire.tensorflow.core.util.saved_tensor_slice_pb2 import SavedTensorSlices
 from tfwire.varint import encode

@@ -6,7 +6,7 @@ import pytest
 
 import tfwire
 from tests.support.process import run_python
-from tfwire._tf.files.builtin import find_message
+from tfwire._files.builtin import find_message
 from tfwire.protobuf import descriptor_pool, message_factory
 
 ADAPTER = "type.googleapis.com/tensorflow.serving.SavedModelBundleSourceAdapterConfig"
@@ -38,7 +38,7 @@ def test_a_configuration_file(name, text, wire):
 
 def test_a_users_own_version_comes_first():
     code = """
-        from tfwire._tf.files.builtin import builtin_files, find_message
+        from tfwire._files.builtin import builtin_files, find_message
         from tfwire.protobuf import _generated, descriptor_pb2, descriptor_pool
 
         assert find_message(descriptor_pool.Default(), "elsewhere.Thing") is None

@@ -9,9 +9,6 @@ __all__ = ["find_spec"]
 # Each old name below `tfwire`, and its new one. A package is here for its modules' sake.
 _MOVED = {
     "_arrow": "_tf.arrow",
-    "_files": "_tf.files",
-    "_files.load": "_tf.files.load",
-    "_files.save": "_tf.files.save",
     "_pure": "_runtime.pure",
     "_pure.messages": "_runtime.pure.messages",
     "_pure.messages.containers": "_runtime.pure.messages.containers",

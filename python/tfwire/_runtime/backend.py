@@ -8,7 +8,17 @@ import os
 import sys
 from _thread import RLock
 
-__all__ = ["SCHEMA_LOCK", "json", "messages", "name", "native_only", "submodule", "text", "varint"]
+__all__ = [
+    "SCHEMA_LOCK",
+    "json",
+    "messages",
+    "name",
+    "native_only",
+    "records",
+    "submodule",
+    "text",
+    "varint",
+]
 
 
 def _load(module: str) -> object:
@@ -79,7 +89,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tfwire._runtime.pure import json, messages, text, varint
+    from tfwire._runtime.pure import json, messages, records, text, varint
 else:
 
     def __getattr__(wanted: str) -> object:

@@ -2,11 +2,11 @@
 
 from tfwire._runtime.backend import submodule
 
-__all__ = ["checkpoint", "events", "examples", "records"]
+__all__ = ["events", "examples"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tfwire._tf.pure import checkpoint, events, examples, records
+    from tfwire._tf.pure import events, examples
 else:
 
     def __getattr__(wanted: str) -> object:

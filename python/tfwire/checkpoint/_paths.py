@@ -15,8 +15,8 @@ import warnings
 
 from tfwire._base.errors import DecodeError, Error
 from tfwire._base.wording import listing
+from tfwire._files.foreign import TABLE_MAGIC
 from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE, model_file
-from tfwire._tf.files.foreign import TABLE_MAGIC
 
 __all__ = [
     "SHARD",
@@ -47,7 +47,7 @@ def find_prefix(path: str) -> str:
     if os.path.basename(path) == STATE_FILE:
         return _latest(path)
 
-    from tfwire._tf.files.load import load
+    from tfwire._files.load import load
 
     try:
         kind = load(path).DESCRIPTOR.name
@@ -181,7 +181,7 @@ def _in_folder(folder: str) -> str:
 
 
 def _named_latest(state_file: str) -> str:
-    from tfwire._tf.files.load import load
+    from tfwire._files.load import load
     from tfwire.protobuf import text_format
     from tfwire.tensorflow.python.training.checkpoint_state_pb2 import CheckpointState
 

@@ -12,9 +12,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tfwire._base.errors import DecodeError
+from tfwire._files import foreign
+from tfwire._runtime.backend import checkpoint as backend
 from tfwire._runtime.backend import varint
-from tfwire._tf.backend import checkpoint as backend
-from tfwire._tf.files import foreign
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import known_shape
 from tfwire.tensorflow.core.protobuf.tensor_bundle_pb2 import BundleEntryProto

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from tfwire._base.errors import DecodeError
-from tfwire._tf.backend import checkpoint as backend
-from tfwire._tf.files import foreign
+from tfwire._files import foreign
+from tfwire._runtime.backend import checkpoint as backend
 from tfwire.varint import decode, encode
 
 __all__ = ["TableFile", "check_version", "read_table", "table_bytes"]

@@ -56,7 +56,7 @@ def find_twins(checkpoint: Checkpoint) -> Twins:
 
 def _computed_with(checkpoint: Checkpoint) -> Iterator[tuple[str, str]]:
     """For each variable of each signature, the key that Python restores it from, and a session."""
-    from tfwire._tf.files.load import load
+    from tfwire._files.load import load
     from tfwire.tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
     folder = model_of(checkpoint._location)

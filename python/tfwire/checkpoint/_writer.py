@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from tfwire._base.errors import Error
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.file_set import commit_together
-from tfwire._tf.backend import checkpoint as backend
+from tfwire._runtime.backend import checkpoint as backend
 from tfwire._tf.files.folders import forget_fingerprint
 from tfwire._tf.tensors import dtypes
 from tfwire.checkpoint._table import table_bytes

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tfwire
+from tfwire._files.save import file_in_folder
 from tfwire._tf.files.folders import FINGERPRINT_FILE, MODEL_FILES, model_file
-from tfwire._tf.files.save import file_in_folder
 from tfwire.cli._options import refuse_own_input, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.cli._types import type_options
 
 if TYPE_CHECKING:
-    from tfwire._tf.files.save import Format
+    from tfwire._files.save import Format
 
 __all__ = ["command"]
 

@@ -15,8 +15,8 @@ import click
 
 from tfwire import examples
 from tfwire._base.wording import listing
+from tfwire._files.foreign import PARQUET_MAGIC
 from tfwire._io.sources import Source, shards_of_any_count
-from tfwire._tf.files.foreign import PARQUET_MAGIC
 from tfwire.cli import _data
 from tfwire.cli._options import refuse_own_input
 from tfwire.records._writer import note_of, output_for

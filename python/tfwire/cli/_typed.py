@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 import tfwire
+from tfwire._files.load import RecordsError
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.sources import Source
 from tfwire._runtime.shared.json_forms import special_form
-from tfwire._tf.files.load import RecordsError
 from tfwire.cli import _data
 from tfwire.cli._output import as_cell
 from tfwire.columns._convert import Decoder

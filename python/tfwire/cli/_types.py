@@ -56,7 +56,7 @@ def _find(name: str, protos: list[str], include: list[str]) -> Any:
     if not protos and name in tfwire.__all__ and hasattr(getattr(tfwire, name), "DESCRIPTOR"):
         return getattr(tfwire, name)
 
-    from tfwire._tf.files.schemas import find_class
+    from tfwire._files.schemas import find_class
 
     try:
         return find_class(name, protos, include)

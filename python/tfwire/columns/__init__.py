@@ -12,7 +12,7 @@ from typing import Any, Unpack
 
 from tfwire._base.errors import EncodeError
 from tfwire._io.sources import Sources, resolve
-from tfwire._tf.backend import records as _records
+from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
 from tfwire.columns._convert import OnError

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeAlias
 
 from tfwire._base.errors import DecodeError
+from tfwire._files import foreign
+from tfwire._io.compression import HEADER, Stream
 from tfwire._io.sources import Source
-from tfwire._tf.files import foreign
 from tfwire.columns._arrow import PIECE_BYTES, native
 from tfwire.columns._convert import gathered
 from tfwire.records._blocks import DEFAULTS, Options, blocks
 from tfwire.records._datasets import Shard
-from tfwire.records._stream import HEADER, Stream
 
 __all__ = ["Format", "check_format", "payloads_in"]
 

@@ -7,7 +7,7 @@ import sys
 import threading
 
 from tfwire._io.streams import write_all
-from tfwire._tf.backend import records
+from tfwire._runtime.backend import records
 
 __all__ = ["LogFile"]
 

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 
 from tfwire._base.errors import Error
+from tfwire._files import foreign
+from tfwire._io.compression import HEADER, Stream
 from tfwire._io.sources import Source, Sources, resolve
-from tfwire._tf.files import foreign
 from tfwire.records._blocks import DEFAULTS, DamageWarning
-from tfwire.records._stream import HEADER, Stream
 
 __all__ = ["as_text", "is_log_name", "logs_in", "logs_of", "run_name", "runs", "runs_of"]
 

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Iterator
 
 from tfwire._base.errors import DecodeError
+from tfwire._io.compression import OVERHEAD, Stream
 from tfwire._io.sources import Source
 from tfwire.records._blocks import Block, Cutter, DamageWarning, Options
-from tfwire.records._stream import OVERHEAD, Stream
 
 __all__ = ["Reading", "Tail"]
 

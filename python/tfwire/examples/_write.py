@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from tfwire._base.errors import EncodeError
+from tfwire._io.compression import OVERHEAD
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire._tf import arrow as _arrow
 from tfwire._tf.backend import examples
 from tfwire.examples._flatten import Flat, as_arrow, flatten
 from tfwire.examples._specs import KIND_NAMES, NO_KIND
-from tfwire.records._stream import OVERHEAD
 from tfwire.records._writer import Compression, Target, output_for
 
 __all__ = ["write"]

@@ -9,11 +9,11 @@ from typing import TypedDict
 
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
+from tfwire._files import foreign
+from tfwire._io.compression import HEADER, OVERHEAD, Stream
 from tfwire._io.sources import Source
-from tfwire._tf.backend import records
-from tfwire._tf.files import foreign
+from tfwire._runtime.backend import records
 from tfwire.records._datasets import INFO, Shard, of_split
-from tfwire.records._stream import HEADER, OVERHEAD, Stream
 
 __all__ = [
     "CANDIDATE",

@@ -11,7 +11,7 @@ from typing import SupportsIndex, Unpack, overload
 
 from tfwire._base.errors import DecodeError, Error
 from tfwire._io.sources import Source, Sources, resolve
-from tfwire._tf.backend import records
+from tfwire._runtime.backend import records
 from tfwire.records._blocks import Options, blocks
 
 __all__ = ["Indexed"]

@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._io.atomic import AtomicFile, disown_on_fork
+from tfwire._io.compression import OVERHEAD
 from tfwire._io.file_set import commit_together, settle
 from tfwire._io.sources import shard_names, shards_of_any_count, without_shard
 from tfwire._io.streams import chunks, require_writable, write_all
-from tfwire._tf.backend import records
-from tfwire.records._stream import OVERHEAD
+from tfwire._runtime.backend import records
 
 __all__ = ["Compression", "Output", "Target", "Writer", "note_of", "output_for"]
 

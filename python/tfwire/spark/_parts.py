@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from tfwire._tf.backend import records
-from tfwire._tf.files.foreign import starts_record
+from tfwire._files.foreign import starts_record
+from tfwire._io.compression import HEADER, OVERHEAD
+from tfwire._runtime.backend import records
 from tfwire.records._blocks import CANDIDATE
-from tfwire.records._stream import HEADER, OVERHEAD
 from tfwire.spark._paths import File
 
 __all__ = ["split"]

@@ -59,7 +59,7 @@ def test_a_bad_choice_fails_loudly(code, wanted, reason):
 @pytest.mark.parametrize(
     "twin",
     [f"_runtime.pure.{name}" for name in ("json", "messages", "text", "varint")]
-    + [f"_tf.pure.{name}" for name in ("checkpoint", "events", "examples", "records")],
+    + ["_runtime.pure.checkpoint", "_runtime.pure.records", "_tf.pure.events", "_tf.pure.examples"],
 )
 def test_the_twins_export_the_same_names(twin):
     native = importlib.import_module("tfwire._native").submodule(twin.rpartition(".")[2])

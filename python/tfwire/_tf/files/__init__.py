@@ -1,3 +1,3 @@
-"""Files: telling what one is, reading a message from it, and replacing it safely."""
+"""TensorFlow's kinds of file, and its folders."""
 
 __all__: list[str] = []

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._base.errors import DecodeError
+from tfwire._files.fit import LENGTH, Fit, outline
 from tfwire._io.whole_file import HEAD
-from tfwire._tf.files.fit import LENGTH, Fit, outline
 
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor

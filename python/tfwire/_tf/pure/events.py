@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfwire._base.errors import DecodeError
-from tfwire._runtime.pure import messages
+from tfwire._runtime.pure import messages, records
 from tfwire._runtime.pure.scalars import DELIMITED, I32, I64, VARINT
-from tfwire._tf.pure import records
 
 __all__ = ["points", "spell"]
 

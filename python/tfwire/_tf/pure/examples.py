@@ -18,9 +18,8 @@ from itertools import accumulate, islice, pairwise
 from typing import Any, TypeAlias
 
 from tfwire._base.errors import DecodeError
-from tfwire._runtime.pure import messages, varint
+from tfwire._runtime.pure import messages, records, varint
 from tfwire._runtime.pure.scalars import DELIMITED, I32, START_GROUP, VARINT
-from tfwire._tf.pure import records
 from tfwire._tf.pure.arrow import export_stream
 
 __all__ = ["decode", "encode", "export_stream", "scan", "unpack"]

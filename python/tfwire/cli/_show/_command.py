@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 import tfwire
+from tfwire._files.load import RecordsError
 from tfwire._tf.files.folders import model_file
-from tfwire._tf.files.load import RecordsError
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, name_options, unknown_field_option
 from tfwire.cli._progress import progress

@@ -10,9 +10,9 @@ import click
 
 from tfwire import records
 from tfwire._base.errors import DecodeError
+from tfwire._files import foreign
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
-from tfwire._tf.files import foreign
 from tfwire._tf.files.folders import main_file
 from tfwire.protobuf.text_encoding import CEscape
 from tfwire.varint import decode

@@ -1,4 +1,4 @@
-//! The `records` submodule; `tfwire._tf.pure.records` is its twin.
+//! The `records` submodule; `tfwire._runtime.pure.records` is its twin.
 
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;

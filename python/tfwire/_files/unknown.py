@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfwire._base.errors import DecodeError
+from tfwire._files.builtin import find_message
 from tfwire._runtime.backend import messages
-from tfwire._tf.files.builtin import find_message
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 

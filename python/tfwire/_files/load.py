@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tfwire._base import interruptible
 from tfwire._base.errors import DecodeError, Error
+from tfwire._files import foreign
+from tfwire._files.fit import CONTROL, Fit
 from tfwire._io.streams import Readable
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
-from tfwire._tf.files import foreign, kinds
-from tfwire._tf.files.fit import CONTROL, Fit
+from tfwire._tf.files import kinds
 from tfwire._tf.files.folders import MODEL_FILES, main_file
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
@@ -160,7 +161,7 @@ def _parse(name: str, data: bytes, wanted: Descriptor | None, lenient: bool, dep
 
 def _parse_printable(data: bytes, wanted: Descriptor | None, lenient: bool, depth: int) -> Message:
     """Parses text or JSON, or else binary that happens to start without a control character."""
-    from tfwire._tf.files.text import parse_text
+    from tfwire._files.text import parse_text
 
     try:
         return parse_text(data, wanted, lenient, depth)

@@ -95,7 +95,7 @@ def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:
     if format == "binary":
         return Message.SerializeToString(message, deterministic=True)
 
-    from tfwire._tf.files.unknown import first_unknown_field
+    from tfwire._files.unknown import first_unknown_field
 
     # The search also imports the built-in type of each Any, which the printers then spell out.
     if (place := first_unknown_field(message)) and not drop_unknown:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 
 from tfwire._io.whole_file import HEAD
-from tfwire._tf.backend import records
+from tfwire._runtime.backend import records
 
 __all__ = [
     "CHECKPOINT_DATA",

@@ -8,7 +8,7 @@ import struct
 import zlib
 from array import array
 
-from tfwire._tf.pure.crc import masked_crc32c
+from tfwire._runtime.pure.crc import masked_crc32c
 
 __all__ = ["Inflater", "frame", "payloads", "split"]
 

@@ -5,9 +5,8 @@ import re
 from collections.abc import Callable
 
 from tfwire._base.errors import DecodeError
-from tfwire._runtime.backend import varint
-from tfwire._tf.backend import checkpoint, records
-from tfwire._tf.files.foreign import starts_record
+from tfwire._files.foreign import starts_record
+from tfwire._runtime.backend import checkpoint, records, varint
 
 __all__ = ["HEADER", "OVERHEAD", "Stream"]
 

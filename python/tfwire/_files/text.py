@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._base.errors import DecodeError, Error
-from tfwire._tf.files import foreign, kinds
-from tfwire._tf.files.builtin import find_message
+from tfwire._files import foreign
+from tfwire._files.builtin import find_message
+from tfwire._tf.files import kinds
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 

@@ -1,8 +1,8 @@
 """The byte-level work of reading a checkpoint: checksums of tensors and Snappy index blocks."""
 
 from tfwire._base.errors import DecodeError
+from tfwire._runtime.pure.crc import crc32c, mask
 from tfwire._runtime.pure.varint import decode
-from tfwire._tf.pure.crc import crc32c, mask
 
 __all__ = ["crc32c", "decompress_snappy", "mask"]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
-from tfwire._tf.files.builtin import builtin_files
-from tfwire._tf.files.load import load
+from tfwire._files.builtin import builtin_files
+from tfwire._files.load import load
 from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members
 from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FileDescriptor
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet

@@ -22,7 +22,7 @@ def builtin_files(stand_ins: bool = True) -> list[FileDescriptor]:
     """Imports every built-in schema."""
     from pathlib import Path
 
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[1]
     paths = sorted(path.relative_to(root.parent) for path in root.rglob("*_pb2.py"))
     modules = (str(path.with_suffix("")).replace(os.sep, ".") for path in paths)
     left_out = set() if stand_ins else set(map(home_in_tfwire, STAND_INS))
