@@ -14,6 +14,7 @@ import tfwire
 from tests.support.generate import Encoder, delimited
 from tests.support.google import google_class
 from tfwire import events, examples, records
+from tfwire._runtime.backend import records as framing
 from tfwire._tf import backend as _backend
 from tfwire._tf.pure import events as pure_events
 from tfwire._tf.pure import examples as pure_examples
@@ -81,7 +82,7 @@ def _scalars(framed):
 
 
 def _compare_back_ends(framed):
-    part = framed, _backend.records.split(framed, 0, True, len(framed))[0]
+    part = framed, framing.split(framed, 0, True, len(framed))[0]
     points = _scalars(framed)
     with mock.patch.object(events._scalars, "events", pure_events):
         assert _scalars(framed) == points

@@ -10,6 +10,7 @@ from _thread import RLock
 
 __all__ = [
     "SCHEMA_LOCK",
+    "checkpoint",
     "json",
     "messages",
     "name",
