@@ -85,7 +85,7 @@ class Keys:
         self.by_name |= {key: key for key in checkpoint}
 
     def each(self, names: Iterable[str], *, objects: bool = False) -> dict[str, str]:
-        """Each name, by its key. With `objects`, a table's name stands for all of its keys."""
+        """Maps each named tensor's key to the name. With `objects`, a table gives all its keys."""
         found: dict[str, str] = {}
         for name in names:
             if name in self.by_name:
@@ -143,7 +143,7 @@ def _check_value(checkpoint: Checkpoint, key: str, name: str, value: Any) -> Non
 
 
 def _new_key(old: str, new: str) -> str:
-    """TensorFlow finds what kind of value an object's key holds from its end."""
+    """The key after a rename. It keeps the old suffix, such as `/.ATTRIBUTES/VARIABLE_VALUE`."""
     stored_key(new)
     _, mark, attribute = old.rpartition(ATTRIBUTES)
     return new.partition(ATTRIBUTES)[0] + mark + attribute if mark else new

@@ -19,11 +19,12 @@ ATTRIBUTES = "/.ATTRIBUTES/"
 VARIABLE = "/.ATTRIBUTES/VARIABLE_VALUE"
 EXPORTED = "_all_variables/"  # starts the keys of the second copies that Keras 3 exports
 
-# The kinds of way to an object, best first. A way is as bad as its worst step.
+# How well a path names an object, best first: `head/bias`, `layer-0/bias`, an optimizer's
+# `_trainable_variables/0`, `optimizer/iter`, `variables/3`. A path ranks as its worst step.
 _NAMED, _BY_POSITION, _TRAINED, _IN_OPTIMIZER, _LISTED = range(5)
 _POSITIONS = re.compile(r"layer(_with_weights)?-\d+|_?layers|_operations|_functional")
 _LISTS = re.compile(r"_?((non_)?trainable_|all_)?variables|layer_metrics|signatures")
-_MOST_PATH = 1000  # characters; a longer one is no help, and a chain of them takes quadratic space
+_MOST_PATH = 1000  # characters kept of a path, or deep nesting would take quadratic space
 
 _CLASSES = (
     "Ada(delta|factor|grad|gradDA|m|max|Max|mW|mWeightDecay(Optimizer)?)|Ftrl|LAMB|LARSOptimizer"
@@ -42,11 +43,11 @@ _METRICS = {"total", "count"}, {"total_cm"}
 
 
 def name_based_optimizer_keys(keys: Collection[str]) -> set[str]:
-    """TensorFlow 1 names a slot after its variable and the optimizer's class: `net/w/Adam`.
+    """The keys of optimizer state in a TensorFlow 1 checkpoint, recognised by their names.
 
-    The scope in which the optimizer was made comes before that: `training/net/w/Adam`.
-    For a partitioned variable, the end of the part's name, cut to the length of that scope, comes
-    after the variable's instead: `net/w/art_0/Adam` in the scope `train`.
+    A slot of `net/w` is `net/w/Adam`, or `training/net/w/Adam` if the optimizer was made in the
+    scope `training`. For a partitioned variable, TensorFlow instead inserts the end of the part's
+    name, cut to the scope's length: `net/w/art_0/Adam` in the scope `train`.
     """
 
     def is_variable(name: str) -> bool:
@@ -68,7 +69,7 @@ def public_name(path: str) -> str:
 
 
 def _metric_variables(nodes: Any) -> set[int]:
-    """The variables of what a Keras model lists as a metric, or has the attributes of one."""
+    """The node ids of Keras metrics' variables, such as a mean's `total` and `count`."""
     edges = {at: {c.local_name: c.node_id for c in node.children} for at, node in enumerate(nodes)}
     stored = {at for at, node in enumerate(nodes) if node.attributes}
     lists = {edges.get(each.get("keras_api", -1), {}).get("metrics", -1) for each in edges.values()}
@@ -89,7 +90,7 @@ def _is_optimizer(node: Any) -> bool:
 
 
 def _walk(nodes: Any) -> Iterator[tuple[int, int, str]]:
-    """Each object once, with the kind and the text of the best way to it."""
+    """Each object's node id, with the rank and the text of its best attribute path."""
     pending, seen, found = [(_NAMED, 0, 0, 0, "")], set(), 0
     while pending:
         kind, steps, _, at, path = heapq.heappop(pending)
@@ -100,7 +101,7 @@ def _walk(nodes: Any) -> Iterator[tuple[int, int, str]]:
         is_optimizer = path.rpartition("/")[2] == "optimizer" or _is_optimizer(nodes[at])
         for child in nodes[at].children:
             name = str(child.local_name)
-            if is_optimizer:  # Keras 3 may keep a model's weights nowhere else
+            if is_optimizer:  # in Keras 3, some weights are reachable only through the optimizer
                 step = _TRAINED if name == "_trainable_variables" else _IN_OPTIMIZER
             else:
                 step = _BY_POSITION if _POSITIONS.fullmatch(name) else _NAMED
@@ -130,7 +131,7 @@ def attribute_paths(nodes: Any, names: dict[str, str]) -> tuple[dict[str, str], 
                 continue
             sharing = (uses if key.startswith(EXPORTED) else first_uses)[names[key]]
             if kind != _NAMED and sharing == 1:
-                paths[key] = names[key]  # such as `dense/kernel`, where the way is `variables/19`
+                paths[key] = names[key]  # `dense/kernel` says more than `variables/19`
             elif path:
                 paths[key] = public_name(path)
     uses = Counter(paths.values())

@@ -31,9 +31,9 @@ class Partition(NamedTuple):
 def partitions(
     key: bytes, shape: tuple[int, ...], slices: Iterable[TensorSliceProto], *, gaps: bool = False
 ) -> list[Partition]:
-    """The pieces of a tensor, which must be distinct, lie within it and have its size in all.
+    """The pieces of a tensor. They must be distinct, fit its shape and add up to its size.
 
-    With `gaps` they may have less. TensorFlow 1 can save each piece of a slot under its own key.
+    `gaps` allows missing pieces, as TensorFlow 1 can save each piece of a slot under its own key.
     """
     found = []
     for piece in slices:
@@ -77,7 +77,7 @@ def partition_key(key: bytes, extents: list[tuple[int, int]]) -> bytes:
 
 
 def _ordered(number: int) -> bytes:
-    """A signed number in the form whose bytes sort as the numbers do."""
+    """Encodes a signed number so that the encodings sort bytewise in numeric order."""
     width = max(number, ~number).bit_length() // 7 + 1
     top_bits = (1 << width) - 1 << 7 * width
     return (number % (1 << 8 * width) ^ top_bits).to_bytes(width)

@@ -32,12 +32,12 @@ __all__ = [
 SHARD = re.compile(r"-\d{5}-of-(\d{5})\Z")  # ends the name of each file of a sharded V1 checkpoint
 
 _PART = re.compile(r"\.(index|data-\d{5,}-of-\d{5,})\Z")
-# A V1 file opens with an empty key, whose value lists the tensors. This outlasts truncation.
+# A V1 file opens with an empty key, whose value lists the tensors. This finds even a truncated one.
 _V1_START = re.compile(rb"\0\0(?:[\x80-\xff]{0,4}[\x01-\x7f]\n){2}")
 
 
 def find_prefix(path: str) -> str:
-    """The prefix of the checkpoint that `path` is, is a part of, holds or lists."""
+    """The prefix for `path`: a prefix, a checkpoint's file, a folder, a model or a state file."""
     if os.path.isdir(path):
         return _in_folder(path)
     if prefix := own_prefix(path) or companion(path):
@@ -59,7 +59,7 @@ def find_prefix(path: str) -> str:
 
 
 def own_prefix(path: str) -> str | None:
-    """The prefix, if `path` is one or is a file of a checkpoint's. A folder is neither."""
+    """`ckpt` for the path `ckpt`, `ckpt.index` or `ckpt.data-00000-of-00001`; None for a folder."""
     if os.path.isdir(path):
         return None
     if os.path.exists(path) and not has_index(path) and _PART.search(path):
@@ -106,7 +106,7 @@ def matching_files(pattern: str) -> list[str]:
 
 
 def shard_pattern(path: str) -> str:
-    """The prefix of the V1 checkpoint that the file is a shard of, or is."""
+    """`net-?????-of-00002` for the V1 shard `net-00000-of-00002`; any other path as it is."""
     return SHARD.sub(r"-?????-of-\1", path)
 
 
@@ -122,7 +122,7 @@ def _is_single_file(path: str) -> bool:
         return False
     try:
         with open(path, "rb", buffering=0) as file:
-            position = file.tell()  # /dev/stdin may share it with the next reader
+            position = file.tell()  # restored below, as /dev/stdin may share its position
             head = file.read(16)
             file.seek(max(os.path.getsize(path) - len(TABLE_MAGIC), 0))
             tail = file.read(len(TABLE_MAGIC))
@@ -133,7 +133,7 @@ def _is_single_file(path: str) -> bool:
 
 
 def _at(prefix: str) -> str | None:
-    """The prefix if a checkpoint has it, or the pattern of the V1 shards that were saved to it."""
+    """`prefix` if it names a checkpoint, `PREFIX-?????-of-N` if it has V1 shards, or None."""
     if has_index(prefix):
         return prefix
     if (files := matching_files(prefix)) and all(map(_is_single_file, files)):
@@ -206,8 +206,8 @@ def _latest(state_file: str, *, guess: bool = True) -> str:
         if not _lies_in(folder, prefix) and (copies := _namesakes(folder, named)):
             _warn(f"{state_file} names {prefix}, which is read, as by TensorFlow, not {copies[0]}")
         return prefix
-    # An absolute path goes stale when the folder is moved. If it still leads into the folder, the
-    # checkpoint is gone, and a namesake is another one.
+    # An absolute path goes stale when the folder is moved, so look for the same name in the folder.
+    # But if the path points into this folder, nothing was moved: the checkpoint was deleted.
     gone = os.path.isabs(named) and _lies_in(folder, prefix)
     if guess and not gone and (found := _namesakes(folder, named)):
         if len(found) > 1 or not re.match(r"[/\\]|[A-Za-z]:|\w+://", named):

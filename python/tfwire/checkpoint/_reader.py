@@ -37,7 +37,7 @@ class TensorInfo(NamedTuple):
     """TensorFlow's name for the type, such as `float32` or `string`."""
     shape: tuple[int, ...]
     nbytes: int
-    """The bytes that it takes in the data files; 0 for strings that are partitioned or V1."""
+    """The tensor's size in the data files; 0 for strings that are partitioned or V1."""
     checksum: int | None
     """Its masked CRC-32C, or None if it is stored in partitions or in a V1 checkpoint."""
 

@@ -29,7 +29,7 @@ class _Step(NamedTuple):
 
 
 def keys_by_object(checkpoint: Checkpoint) -> dict[str, list[str]]:
-    """The keys under each start. `t` has `t/.ATTRIBUTES/table-keys` and `-values` for a table."""
+    """The keys of each object. A table `t` has `t/.ATTRIBUTES/table-keys` and `...table-values`."""
     found: dict[str, list[str]] = {}
     for key in checkpoint:
         if ATTRIBUTES in key:
@@ -40,7 +40,11 @@ def keys_by_object(checkpoint: Checkpoint) -> dict[str, list[str]]:
 def rewired(
     checkpoint: Checkpoint, new_keys: Mapping[str, str], renamed: Mapping[str, str]
 ) -> bytes:
-    """The new graph. `new_keys` lacks what is dropped; `renamed` has the names that were given."""
+    """The edited object graph, serialized.
+
+    `new_keys` maps each surviving key to its new key, and `renamed` maps each renamed key to the
+    name that the user called it by.
+    """
     graph, members = copy.deepcopy(checkpoint._objects), keys_by_object(checkpoint)
     tree = _Tree(graph.nodes)
     routes: list[_Route] = []
@@ -80,7 +84,11 @@ def _start(key: str) -> str:
 
 
 def _new_route(steps: list[_Step], new: str) -> _Route:
-    """What the new path shares with the old at either end stands for the same attributes."""
+    """The attribute names for the path `new`.
+
+    Parts shared with the old path at either end keep their real names: renaming `a/kernel` to
+    `b/kernel` keeps Keras 3's attribute `_kernel`.
+    """
     head: _Route = ()
     tail: _Route = ()
     for step in reversed(steps):
@@ -102,7 +110,7 @@ def _new_route(steps: list[_Step], new: str) -> _Route:
 def _of_whole_objects(
     moves: dict[_Route, _Route], routes: list[_Route], tree: _Tree
 ) -> Iterator[tuple[_Route, _Route]]:
-    """If `a/kernel` and `a/bias` are all of `a`, and both go to `b`, then `a` itself does.
+    """Moves the object `a` itself if all its variables, say `a/kernel` and `a/bias`, move to `b`.
 
     Other ways to the object, such as Keras's `layer-0`, then still lead to its variables.
     """
@@ -168,7 +176,7 @@ class _Tree:
         return at
 
     def move(self, moves: dict[_Route, _Route]) -> None:
-        """Takes every object away before it places any, so that two can swap."""
+        """Moves objects to new routes. All are detached before any is attached, so two can swap."""
         edges = self._edges
         places = [(self.find(old[:-1]) or 0, old[-1], new) for old, new in moves.items()]
         moving = [(new, edges[parent][name]) for parent, name, new in places]
@@ -182,7 +190,7 @@ class _Tree:
                     edges.append({})
                     self._nodes.add()
                 if self._nodes[at].HasField("has_checkpoint_values"):
-                    self._nodes[at].has_checkpoint_values.value = True  # or it is passed over
+                    self._nodes[at].has_checkpoint_values.value = True  # or restoring skips it
             there = edges[at].get(route[-1], node)
             if there != node and self._holds_tensors(there):
                 raise Error(f"the attribute {'/'.join(route)!r} is taken; drop or rename it too")

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 __all__ = ["Shards"]
 
 _CHUNK = 1 << 18  # checksummed while it is still in the processor's cache
-# TensorFlow gives each tensor bytes of its own. With no limit on sharing them, a small checkpoint
-# could take any time to read and any space to export.
+# TensorFlow never overlaps tensors in a data file. If an index could point any number of tensors at
+# the same bytes, a small checkpoint could take unbounded time to read and space to export.
 _MAX_SHARING = 4
 
 
@@ -120,7 +120,7 @@ class Shards:
         data = self._read_bytes(entry, checksum=False)[0].data
         try:
             lengths, end = string_lengths(data, count)
-            strings = split_strings(data, lengths, end + 4)  # a checksum of the lengths is between
+            strings = split_strings(data, lengths, end + 4)  # skips the lengths' checksum
         except DecodeError as error:
             raise self._damaged(entry, str(error)) from None
         if self.verify:

@@ -71,7 +71,7 @@ class SingleFiles:
 
         dtype, shape, slices, files = self.tensors[key.decode()]
         stored = zip(partitions(key, shape, slices), files, strict=True)
-        # A claimed shape costs no memory until its values have been found.
+        # Read the slices first, so that a false, huge shape fails before anything is allocated.
         parts = [
             (part, _read_slice(file, part, dtype))
             for part, file in sorted(stored, key=lambda pair: pair[0].key)
@@ -83,7 +83,7 @@ class SingleFiles:
 def _read_slice(file: TableFile, part: Partition, dtype: int) -> Array:
     from tfwire._tf.tensors.arrays import listed_values, reshape
 
-    dtypes.numpy_dtype(dtype)  # a type with no array form is no fault of the file
+    dtypes.numpy_dtype(dtype)  # raises here, so that the error does not blame the file
     try:
         stored = file.get(part.key)
         if stored is None:

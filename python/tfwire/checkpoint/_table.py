@@ -1,4 +1,4 @@
-"""The sorted table, in LevelDB's layout, that an `.index` file or a V1 checkpoint is."""
+"""Reads and writes LevelDB's sorted table, the format of `.index` files and V1 checkpoints."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ _VERSION = 1  # the newest version of both formats
 _FOOTER = 48
 _BLOCK = 1 << 18
 _TRAILER = 5  # after each block: its compression and its checksum
-# Writers spell a key in full every 16 entries, so keys outgrow their block at most that much.
+# A key may reuse the start of the key before it. TensorFlow writes every 16th key in full, so a
+# real block's keys expand at most 16 times. Blocks that expand more than this are refused.
 _MAX_KEY_GROWTH = 64
 
 
@@ -66,7 +67,7 @@ class TableFile:
         self.path = path
         self._location = os.path.join(os.getcwd(), path) if not os.path.isabs(path) else path
         self._verify = verify
-        self._unread: dict[bytes, bytes] = {}  # the rest of the last block, which is asked for next
+        self._unread: dict[bytes, bytes] = {}  # the last block's other entries, often wanted next
         with open(path, "rb") as file:
             self._blocks = list(_blocks(file))
 
@@ -96,7 +97,7 @@ def check_version(min_consumer: int) -> None:
 
 
 def _blocks(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
-    """For each block of entries: a key that none of them is above, its offset and its size."""
+    """For each data block: an upper bound on its keys, its offset and its size."""
     file.seek(max(file.seek(0, os.SEEK_END) - _FOOTER, 0))
     footer = file.read(_FOOTER)
     if len(footer) < _FOOTER or not footer.endswith(foreign.TABLE_MAGIC):

@@ -55,7 +55,7 @@ def find_twins(checkpoint: Checkpoint) -> Twins:
 
 
 def _computed_with(checkpoint: Checkpoint) -> Iterator[tuple[str, str]]:
-    """For each variable of each signature, the key that Python restores it from, and a session."""
+    """For each variable of a signature: the key that Python loads, and the one a session loads."""
     from tfwire._files.load import load
     from tfwire.tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
@@ -99,7 +99,7 @@ def _restored(meta: Any) -> Iterator[tuple[str, str]]:
         for node in function.node_def
         if node.op == "Const" and "value" in node.attr
     }
-    keys: dict[str, bytes] = {}  # by the tensor that has the key's value
+    keys: dict[str, bytes] = {}  # from a tensor's name to the checkpoint key that it holds
     for node in function.node_def:  # in the order in which they were traced
         first, second = [*node.input, "", ""][:2]
         if node.op == "RestoreV2":

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Bundle", "as_array", "stored_key", "write", "writing"]
 
-_CHUNK = 1 << 20  # written while the checksum has left it in the processor's cache
+_CHUNK = 1 << 20  # small enough to stay in the processor's cache from checksum to write
 
 
 def write(
@@ -96,7 +96,7 @@ class Bundle:
     def add_raw(
         self, key: bytes, entry: BundleEntryProto, data: Any, *, checksum: bool = False
     ) -> None:
-        """Adds stored bytes. `entry` says all but where they are and, if asked, their checksum."""
+        """Appends encoded bytes. Fills in `entry`'s location and, with `checksum`, its checksum."""
         if key in self.table:
             raise Error(f"the key {key.decode(errors='replace')!r} is given twice")
         view, crc = memoryview(data), 0

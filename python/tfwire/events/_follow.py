@@ -85,7 +85,7 @@ def follow(
 
 
 class _Given:
-    """The points so far, known by a hash of their content, since files come and go."""
+    """The points already yielded, kept as hashes of content, since a file may be renamed."""
 
     def __init__(self) -> None:
         self._first: dict[int | tuple[str, int], Reading] = {}
@@ -93,7 +93,7 @@ class _Given:
         self._paths: Container[str] = ()
 
     def set_paths(self, paths: Container[str]) -> None:
-        """Notes which logs exist now. The points of the others may turn up in any run."""
+        """Notes which logs exist. A lost one may have moved, so no run gives its points again."""
         self._paths = paths
         for reading in [each for each in self._shared if each.path not in paths]:
             self._first.update(dict.fromkeys(self._shared.pop(reading), reading))

@@ -1,4 +1,4 @@
-"""Takes events to the end of a file, whatever interrupts it."""
+"""Appends events to a file, and loses none to Ctrl-C or a full disk."""
 
 import _thread
 import contextlib
@@ -16,10 +16,10 @@ _IMPORTED_BY = os.getpid()
 
 
 class LogFile:
-    """A new file of records, and the events that wait for it.
+    """A new event file, with a buffer of the events not yet written.
 
-    An event waits until it is wholly in the file. So after Ctrl-C or a full disk, the next write
-    goes on from the byte where the last one stopped.
+    An event stays in the buffer until all of it is in the file. So after Ctrl-C or a full disk, the
+    next write goes on from the byte where the last one stopped.
     """
 
     def __init__(self, path: str, first: bytes, flush_secs: float) -> None:
@@ -75,8 +75,8 @@ class LogFile:
             raise ValueError("the Writer is closed")
 
     def _write(self) -> None:
-        # Python runs signal handlers only at calls and loops. `_offset` and `_events` are read
-        # together, and changed together, with neither in between.
+        # A signal handler may re-enter this method, but only at a call or a loop. So there must be
+        # no call or loop between reading `_offset` and `_events`, or between updating them.
         file, offset, events = self._file, self._offset, self._events[:]
         if not events:
             return
@@ -88,7 +88,7 @@ class LogFile:
                 start = file.seek(max(file.seek(0, os.SEEK_END), offset))
                 write_all(file, data[start - offset :])
             finally:
-                # If this is a handler, the write that it interrupted goes on where it meant to.
+                # In a signal handler, restore the position for the write that was interrupted.
                 if not file.closed:
                     file.seek(place)
         if self._offset == offset:

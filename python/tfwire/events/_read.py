@@ -43,7 +43,7 @@ def events_in(block: Block) -> Iterator[Event]:
 
 
 def refuse_examples(block: Block) -> None:
-    """An Example parses as an Event, but its fields 1 and 2 are messages, not a time and a step."""
+    """Refuses Examples. They parse as Events, but have a message where the time should be."""
     if block.numbers[0]:
         return
     try:

@@ -33,7 +33,7 @@ def _resumed(table: Scalars) -> NDArray[np.intp]:
     order = np.argsort(table._series, kind="stable")
     order = order[np.isfinite(table["wall_time"][order])]  # TensorBoard ignores the others
     steps, ranks = np.unique(table["step"][order], return_inverse=True)
-    # Each series lies above those before it, so one running minimum serves them all.
+    # Offset each series' steps above the previous series', so one running minimum serves all.
     places = table._series[order].astype(np.int64) * len(steps) + ranks
     lowest_from = np.minimum.accumulate(places[::-1])[::-1]
     stays = np.ones(len(order), bool)

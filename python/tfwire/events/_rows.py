@@ -72,7 +72,7 @@ def free_name(name: str, taken: Container[str], prefix: str) -> str:
 
 
 def table_of(columns: dict[str, list[Any]]) -> Table:
-    """Gives each column of values and Nones the type that holds them: text, if they are mixed."""
+    """A table whose column types are inferred: int, bool, float, or text for any other mix."""
     kinds, typed = {}, []
     for name, values in columns.items():
         types = set(map(type, values)) - {type(None)}
@@ -84,7 +84,7 @@ def table_of(columns: dict[str, list[Any]]) -> Table:
 
 
 def _node(kind: str, values: list[Any]) -> _arrow.Node:
-    """A "list" holds float64s."""
+    """`values` as an Arrow column of type `kind`. The kind "list" means lists of float64."""
     valid = np.array([value is not None for value in values], bool)
     if kind in ("int64", "float64", "bool"):
         numbers = [0 if value is None else value for value in values]

@@ -48,9 +48,9 @@ def as_text(raw: bytes) -> str:
 def logs_of(path: Sources, skip_bad: bool = False) -> list[Source]:
     """The files that `path` names, where a folder stands for the logs at any depth in it.
 
-    A file that a folder holds under a log's name, but that cannot be read as one, is left out with
-    a warning. It is kept if nothing else was found, so that reading it says what is wrong, and with
-    `skip_bad` if it may have sound records further on.
+    A file in a folder that is named like a log but is not one is skipped with a warning. There are
+    two exceptions. If no real log is found, it is kept so that reading it raises the reason. With
+    `skip_bad`, a log whose start is damaged is kept for its later records.
     """
     strays: dict[str, str] = {}
 
@@ -118,7 +118,7 @@ def _is_log(path: str) -> bool:
 
 
 def _fault(path: str, skip_bad: bool = False) -> str | None:
-    """Why a file cannot be a log, judged by its start. One that is just begun can."""
+    """Why a file's first bytes are not those of a log, or None if they are or it is empty."""
     try:
         with open(path, "rb") as file:
             stream = Stream(file.read, None, DEFAULTS["max_record_bytes"])

@@ -71,9 +71,9 @@ def hparams_by_run(path: Sources, options: Options) -> dict[str, dict[str, Any]]
 def _rows(
     path: Sources, tags: _Tags, options: Options, plugin: str, unpack: Callable[[Any], list[_Row]]
 ) -> Iterator[_Row]:
-    """The place of each of a plugin's values, followed by what `unpack` makes of it."""
+    """A row for each item that `unpack` finds in a plugin's values: run, tag, step, time, item."""
     wanted, run_of = Globs(tags), runs_of(logs_of(path, options.get("skip_bad", False)))
-    plugins: dict[tuple[str, str], str] = {}  # TensorFlow 1 names one with a tag's first point only
+    plugins: dict[tuple[str, str], str] = {}  # TensorFlow 1 names a tag's plugin only once
     warned: set[tuple[str, str]] = set()
     for block in blocks(list(run_of), options, live=True):
         run = run_of[block.source]
@@ -137,7 +137,7 @@ def _strings(value: Any) -> list[bytes]:
 
 
 def _settings(value: Any) -> list[_Row]:
-    # The start of a session keeps its values in the same field as a Struct does.
+    # TensorBoard's SessionStartInfo has its hparams in field 1, so it parses as a Struct.
     fields = messages.scan(value.metadata.plugin_data.content)
     start = b"".join(data for number, kind, data in fields if (number, kind) == (_SESSION_START, 2))
     return [({name: _plain(each) for name, each in Struct.FromString(start).fields.items()},)]

@@ -20,22 +20,22 @@ class _Replaced(Exception):
 
 class _Patient(Cutter):
     def report_cut(self) -> None:
-        """The rest of the record has yet to be written."""
+        """Ignores a cut record, which may still be being written, unless decompression failed."""
         if self.stream.fault:
             super().report_cut()
 
 
 class Reading:
-    """Stands for one pass over a file, from its start."""
+    """Identifies one pass over a file. A replaced file is read again under a new `Reading`."""
 
     def __init__(self, path: str, run: str) -> None:
         self.path, self.run = path, run
 
 
 class Tail:
-    """One path, whose file is open only while it is read.
+    """Follows the file at one path, which is open only while it is read.
 
-    A file that `is_found` in a folder may be no log, and is then skipped.
+    `is_found` means that a search of a folder found the file. It is then skipped if it is no log.
     """
 
     def __init__(self, path: str, run: str, options: Options, is_found: bool) -> None:
@@ -75,7 +75,7 @@ class Tail:
         self._cutter: _Patient | None = None
 
     def _blocks(self) -> Iterator[tuple[Reading, Block]]:
-        # Neither a cut compressed stream nor zeros that a copier has yet to fill can be read on.
+        # Start over after a cut compressed stream, or after zeros that a copier may fill later.
         if self._cutter and (self._cutter.stream.fault or self._last.endswith(bytes(OVERHEAD))):
             self._restart()
         options = self._options

@@ -84,7 +84,7 @@ def text(tag: str, value: str) -> Summary.Value:
 
 
 def hparams(values: Mapping[str, Any]) -> Summary.Value:
-    # TensorBoard's HParamsPluginData, whose field 3 starts as a Struct does.
+    # Builds TensorBoard's HParamsPluginData. Its field 3, SessionStartInfo, encodes like a Struct.
     start = Struct()
     start.update({name: _setting(value) for name, value in values.items()})
     data = start.SerializeToString(deterministic=True)

@@ -26,7 +26,7 @@ __all__ = ["Writer"]
 
 _TIME = struct.Struct("<BdB")  # the key of an Event's time, the time, and the key of its step
 _FLOAT = struct.Struct("<f")
-_MOST_TAGS = 10_000  # whose encoding is kept
+_MOST_TAGS = 10_000  # how many tags `_head` caches
 _SERIALS = count()
 
 

@@ -59,7 +59,7 @@ class Column:
     def to_arrow(self) -> _arrow.Node:
         spec = self.spec
         valid = self.lengths >= 0 if self.least < 0 else None
-        # For byte strings the leaves are their sizes, which move as numbers would.
+        # For byte strings, `leaves` holds their sizes, so the code below treats them like numbers.
         is_bytes = spec._kind == BYTES
         data = self._data
         leaves: NDArray[Any]

@@ -22,20 +22,21 @@ _Offsets = NDArray[np.int64]
 _LISTS = (list, tuple, np.ndarray)
 _PACE = 1 << 16
 _TIMES = (date, time, timedelta, np.datetime64, np.timedelta64)
-# Floats will not do: 32 bits hold the seconds since 1970 only to the nearest 128.
+# The advice omits floats: a float32 holds the seconds since 1970 only to the nearest 128.
 _TIME_ADVICE = "convert it to integers, such as microseconds, or to strings"
 _ADVICE = "convert it to integers, floats or bytes"
 
 
 @dataclass
 class Flat:
-    """A column as flat values under levels of offsets: rows, then steps, then byte strings."""
+    """A column as flat values plus levels of offsets, as in Arrow: rows, steps, byte strings."""
 
     kind: int
-    values: NDArray[Any]  # one item each, unless `levels` is empty: then one row each
+    values: NDArray[Any]  # flat; or, if `levels` is empty, of shape (rows, ...)
     levels: list[_Offsets]
     valid: NDArray[np.bool_] | None = None
-    # Of floats that were wider than 32 bits: whether any is no int64, or else one that was changed.
+    # For floats narrowed to 32 bits. `has_fraction`: some value is fractional or beyond int64.
+    # `changed`: otherwise, the first whole number that narrowing altered, such as 16777217.
     has_fraction: bool = False
     changed: int | None = None
 
@@ -53,7 +54,7 @@ class Flat:
         return len(self.levels) - (self.kind == BYTES) == 2
 
     def weights(self) -> _Offsets | int:
-        """About how many bytes come before each row, or if rows are alike, how many each has."""
+        """Rough encoded sizes: the bytes before each row, or one int if all rows have that size."""
         if not self.levels:
             return self.values[:1].nbytes
         position = weight = self.levels[0]
@@ -95,18 +96,18 @@ def _is_pyarrow(column: Any) -> bool:
 
 
 def _paced(items: Sequence[Any]) -> Iterator[Any]:
-    """The items, with a return to Python now and then, where Ctrl-C can stop a loop in C."""
+    """Iterates in slices, so that Ctrl-C can interrupt a C loop that consumes the items."""
     return chain.from_iterable(items[at : at + _PACE] for at in range(0, len(items), _PACE))
 
 
 def _items(array: NDArray[Any]) -> list[Any]:
-    """As `ravel().tolist()`, at a pace."""
+    """Like `ravel().tolist()`, but in slices, so that Ctrl-C can interrupt it."""
     pieces = (array.flat[at : at + _PACE].tolist() for at in range(0, array.size, _PACE))
     return list(chain.from_iterable(pieces))
 
 
 def _cast(array: NDArray[Any], dtype: type) -> NDArray[Any]:
-    """As `astype`, at a pace."""
+    """Like `astype`, but in slices, so that Ctrl-C can interrupt it."""
     if array.dtype == dtype:
         return array
     result: NDArray[Any] = np.empty(array.shape, dtype)
@@ -121,7 +122,7 @@ def _steps(array: NDArray[Any]) -> Iterator[slice]:
 
 
 def flatten(column: Any) -> Flat:
-    """EncodeError, worded to follow the column's name, if an Example cannot hold `column`."""
+    """Any column as a `Flat`. The text of an EncodeError continues "the column 'x' ..."."""
     if isinstance(column, Ragged):
         return _from_ragged(column)
     if _is_pyarrow(column):
@@ -163,7 +164,7 @@ def _rounding(wide: NDArray[Any], narrow: NDArray[Any]) -> tuple[bool, int | Non
     for rows in _steps(wide) if wide.itemsize > narrow.itemsize else ():
         finite = np.isfinite(wide[rows])
         values = wide[rows][finite]
-        # Every double as large as 6.02e23 is whole, yet it is a measure and not a count.
+        # Values beyond int64, such as 6.02e23, are whole but are not ids, so they may be rounded.
         if (values != np.trunc(values)).any() or (np.abs(values) >= 2.0**63).any():
             return True, None
         if changed is None and len(lost := values[values != narrow[rows][finite]]):

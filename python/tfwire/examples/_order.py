@@ -37,8 +37,8 @@ class Order:
         self.sources = of_split(resolve(paths), options.get("split"))
         self._options = options
         blocks(self.sources, options)  # rejects bad options now
-        # Measured now, in case a file is replaced while it is read. A remote one would have to be
-        # opened, so it waits until a position is wanted.
+        # Local files are measured now, in case one is replaced while it is read. Measuring a remote
+        # file means opening it, so that waits until a position is saved or loaded.
         self._early = {each: _size(each) for each in self.sources if each.path or each._borrowed}
 
     @cached_property

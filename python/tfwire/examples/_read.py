@@ -208,7 +208,7 @@ def schema_of(found: Iterable[Block], threads: int, max_features: int) -> Schema
                     f"takes the number of distinct features past the limit of {max_features:,}; "
                     "raise max_features, or name the features and their types",
                 )
-    # Most messages read as an Example with no features, and unknown fields.
+    # A message of another type usually parses as an Example with only unknown fields.
     if opening and not infos and _has_unknown_fields(opening.payloads()[0]):
         raise opening.error(0, _NOT_EXAMPLE)
     features, lists = (
@@ -267,7 +267,11 @@ def _scan(task: _Task) -> tuple[int | None, bool, list[Any]]:
 def _decode(
     task: _Task, wanted: dict[_Key, Spec], unchecked: set[_Key], *, nullable: bool
 ) -> list[Column]:
-    """The columns, checked against their specs. The first task with rows empties `unchecked`."""
+    """The task's columns, checked against their specs.
+
+    `unchecked` holds the features that `_warn_of_mix_ups` has yet to see; the first task with rows
+    empties it.
+    """
     kinds = [(key, spec._kind) for key, spec in wanted.items()]
     bad, decoded = examples.decode([block.part() for block in task], kinds)
     if bad is not None or any(least == MALFORMED for least, *_ in decoded):
@@ -291,7 +295,7 @@ def _decode(
 
 
 def _tidied(task: _Task, with_lists: bool) -> list[Any]:
-    """The same records as protobuf writes them, which is the form that the back end reads."""
+    """Re-serializes records, as the back end reads only the encoding that protobuf writes."""
     parse = (SequenceExample if with_lists else Example).FromString
 
     def tidy(payload: bytes) -> bytes:
@@ -306,7 +310,7 @@ def _tidied(task: _Task, with_lists: bool) -> list[Any]:
 
 
 def _warn_of_mix_ups(task: _Task, absent: set[_Key], wanted: dict[_Key, Spec]) -> None:
-    """A feature list that is read as a feature, or the reverse, would just seem absent."""
+    """Warns of a feature list read as a feature, or the reverse, which would just seem absent."""
     others = {(name, not is_list) for name, is_list in absent} - wanted.keys()
     for (name, is_list), *_ in _scan(task)[2] if others else ():
         if (name, is_list) in others:

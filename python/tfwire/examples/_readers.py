@@ -83,5 +83,5 @@ class Stream(_arrow.Stream):
         return self._order.state(self._start + rows)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Has each later reader of the stream start at a saved position."""
+        """Makes every later pass over the stream start at a saved position."""
         self._start, self._taken = self._order.position_in(state), 0

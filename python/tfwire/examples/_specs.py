@@ -43,7 +43,7 @@ _KINDS = {"int64": INT64, "float32": FLOAT, "bytes": BYTES, "utf8": BYTES}
 
 @dataclass(frozen=True)
 class Spec:
-    """What every way to read a feature has. `name` is its key, if that is not the column's name."""
+    """The base of the feature specs. `name` is the feature's name, if not the column's."""
 
     dtype: str
     _: KW_ONLY

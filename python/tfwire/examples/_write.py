@@ -84,7 +84,7 @@ def _pieces(data: Any) -> Iterator[_Piece]:
         ends = (before + np.arange(rows + 1) * each) // _PIECE_BYTES
         cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
         yield from ((named, start, stop) for start, stop in pairwise(cuts))
-    # Judged at the end, since one batch of a column of fractions may be whole by chance.
+    # Check after the last batch: in a column of fractions, one batch may be all whole numbers.
     for feature, column in seen.items():
         if column.changed is not None and not column.has_fraction:
             raise EncodeError(
@@ -141,7 +141,7 @@ def _column(name: object, column: Any, seen: dict[str, _Seen]) -> Flat:
 
 
 def _open_arrow(data: Any) -> tuple[Any, Any]:
-    """The schema and the batches. The C interface comes last, as it turns exceptions into text."""
+    """The schema and batches. Arrow's C interface is a last resort: it loses exception types."""
     try:
         import pyarrow as pa
     except ImportError:
@@ -158,7 +158,7 @@ def _open_arrow(data: Any) -> tuple[Any, Any]:
 
 
 def _batches(data: Any, outermost: bool = True) -> Iterator[tuple[Mapping[str, Any], int]]:
-    """Each batch's columns, and its number of rows should it have no column."""
+    """Each batch's columns and its row count, which matters only if it has no columns."""
     if isinstance(data, Mapping):
         yield data, 0
     elif hasattr(data, "__arrow_c_stream__"):

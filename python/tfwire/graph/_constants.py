@@ -32,7 +32,7 @@ def stored_values(tensor: TensorProto) -> Array:
 
 
 def aligned_values(a: TensorProto, b: TensorProto) -> tuple[Array, Array]:
-    """The stored values of two tensors of one shape, with the shorter filled to the longer."""
+    """Both tensors' stored values, the shorter padded with its last value to equal length."""
     import numpy as np
 
     both = stored_values(a), stored_values(b)

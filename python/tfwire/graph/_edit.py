@@ -98,7 +98,7 @@ def _apply(graph: GraphDef, held: list[Holder], changes: dict[str, str]) -> None
     locations = {
         COLOCATION + old.encode(): COLOCATION + new.encode() for old, new in changes.items()
     }
-    # Only what differs is assigned, so that the other nodes are still written by copying.
+    # Assign only what changes: an untouched node is serialized by copying its original bytes.
     for node in graph.node:
         if node.name in changes:
             node.name = changes[node.name]

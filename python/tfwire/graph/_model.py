@@ -117,7 +117,7 @@ def ancestors(roots: Iterable[str], sources: Callable[[str], Iterable[str]]) -> 
 
 
 def instead_of(name: str, model: Model, nodes: Collection[str]) -> str:
-    """The end of an error message about a name that no top-level node has."""
+    """A hint to append to the error for an unknown node name, such as "; did you mean ..."."""
     if node_of(name) in nodes:
         return f"; name the node, {node_of(name)!r}, and its tensors follow"
     for meta, graph in parts(model):

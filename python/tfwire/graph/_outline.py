@@ -32,7 +32,7 @@ _DEEPEST = 60
 class Scope:
     name: str
     ops: Counter[str] = field(default_factory=Counter)
-    """Those at any depth in it. `nbytes` counts its constants, and variables first used in it."""
+    """Op counts at any depth. `nbytes` counts constants, and variables first used in the scope."""
     nbytes: int = 0
     children: list[Scope] = field(default_factory=list)
 
@@ -120,7 +120,7 @@ class Outline:
         return scope
 
     def edges(self) -> Iterator[tuple[Scope, Scope]]:
-        """Between the innermost scopes that are shown, each once."""
+        """The data edges between the innermost scopes that are shown, each once."""
         shown = self._shown_in
         pairs = (
             (source, place) for place in shown for source in self._inputs[place] if source in shown
@@ -133,7 +133,7 @@ class Outline:
 def _groups(
     members: list[tuple[_Place, list[str]]],
 ) -> list[tuple[str, list[tuple[_Place, list[str]]]]]:
-    """By their next name or, in a crowd, by its first word that not all share: `conv2_*`."""
+    """Groups nodes by the next part of their name or, past `_CROWD` groups, by stem: `conv2_*`."""
     by_name: dict[str, list[tuple[_Place, list[str]]]] = {}
     for place, rest in members:
         by_name.setdefault(rest[0] if rest else "(itself)", []).append((place, rest))

@@ -122,9 +122,11 @@ class _Plan:
         self._keep_for_anchored(dict(enumerate(waiting)))
 
     def _keep_for_anchored(self, waiting: dict[int, Any]) -> None:
-        """A message that stays, because one of its anchors does, keeps the nodes it cannot lack.
+        """Keeps the nodes required by each collection entry that survives the pruning.
 
-        A saver is anchored to every node that leads to its restore op, other than a constant.
+        An entry survives if one of its anchors is kept: a VariableDef's anchor is its variable, and
+        it requires its initializer. A saver's anchors are the non-constant ancestors of its restore
+        op.
         """
         anchored, savers = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
         for number, message in waiting.items():

@@ -75,7 +75,7 @@ def walk(model: Model) -> Iterator[tuple[str, NodeDef]]:
 
 
 def inputs(model: Model) -> list[Input]:
-    """The placeholders of a graph, in the graph's order, less that for a saver's file name."""
+    """The placeholders of a graph, in order, except the one for the saver's file name."""
     meta, graph = _only_part(model)
     file_name = None if meta is None else node_of(meta.saver_def.filename_tensor_name)
     nodes = (node for node in graph.node if node.op in PLACEHOLDERS and node.name != file_name)
@@ -113,7 +113,7 @@ def constants(model: Model, *, functions: bool = False) -> dict[str, TensorProto
 
 
 def signature_outputs(meta: MetaGraphDef | None, key: str | None = None) -> list[str]:
-    """The tensors that the signature `key` returns, or that any does but the init op's."""
+    """The output tensors of the signature `key`, or else of all signatures but the init op's."""
     keys = (
         [key]
         if key
@@ -126,7 +126,7 @@ def signature_outputs(meta: MetaGraphDef | None, key: str | None = None) -> list
 
 
 def signature_shape(info: TensorInfo) -> tuple[int, ...] | None:
-    """The shape of a signature's tensor. Early releases left it out, which is not a scalar."""
+    """The shape of a signature's tensor. A missing shape, as in early releases, means unknown."""
     return dims(info.tensor_shape) if info.HasField("tensor_shape") else None
 
 

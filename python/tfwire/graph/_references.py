@@ -163,7 +163,7 @@ def entries(key: str, collection: CollectionDef) -> list[Entry]:
 
 
 def references(message: Any, *, listed: bool = True) -> Iterator[str]:
-    """The names in a holder's message. Without `listed`, only those that it cannot do without."""
+    """The node and tensor names in a holder's message. `listed=False` skips lists of names."""
     for owner, field, value in _slots(message):
         if isinstance(value, str):
             yield value
@@ -187,7 +187,7 @@ def rewrite(message: Any, change: Callable[[str], str | None]) -> None:
 
 
 def mention(data: bytes, nodes: Container[str]) -> str | None:
-    """One of `nodes` that bytes of unknown type seem to name, as a whole or in a string field."""
+    """The first of `nodes` that `data`, of unknown type, equals or has as a string field."""
     for start in range(len(data)):
         size = data[start - 1] if start else len(data)
         if start > 1 and data[start - 2] & 0x80 and size < 8:  # a two-byte length

@@ -92,7 +92,7 @@ class _Graph:
         self._assets = {("", node_of(tensor)) for tensor in asset_names(meta)} | set(
             _bound_assets(meta, graph)
         )
-        # No loader feeds an embedded graph, so what looks like a saver there is not one.
+        # The saver's file name nodes. An embedded graph has none, since no loader feeds it.
         self._filenames = {
             ("", node.name)
             for node in graph.node
@@ -124,7 +124,7 @@ class _Graph:
                         runners += [(risk, source) for source in data_inputs(node)[:1]]
             elif node.op not in self._known and node.op not in registry():
                 yield Risk("unknown-op", when, node.op, node.name, function)
-        # A constant is opened once, for the node that runs it first, so that time stays linear.
+        # Audit each embedded graph once, under the node that runs earliest, to keep time linear.
         opened = set()
         for runner, source in sorted(runners, key=lambda each: _WHEN.index(each[0].when)):
             for constant in self._flow.origins(runner.function, source).constants:
@@ -151,7 +151,7 @@ class _Graph:
                 yield risk._replace(when=runner.when, node=node, function=runner.function)
 
     def _paths(self, function: str, node: NodeDef, when: str) -> list[str]:
-        """Where the op reaches: [""] if that is not a constant, and [] if it is no concern."""
+        """The op's paths: [""] if not constant, and [] if harmless, like the model's own asset."""
         kind, places = EFFECTS[node.op]
         arguments = [each.name for each in registry()[node.op].input_arg] if places else []
         inputs = dict(zip(arguments, data_inputs(node), strict=False))
@@ -178,7 +178,7 @@ class _Graph:
             return False
         if origins.given <= self._assets:
             return kind == READS and not (origins.is_built or origins.constants)
-        # Only a loader says where a saver writes. Under a signature, the graph itself would.
+        # A saver is harmless only if a loader feeds its file name, and none does for a signature.
         filenames = self._filenames if when == "request" else {self._own_filename}
         return (
             op in _SAVER_OPS
@@ -237,7 +237,7 @@ def _load_functions(meta: MetaGraphDef | None) -> Iterator[str]:
 
 
 def _bound_assets(meta: MetaGraphDef | None, graph: GraphDef) -> Iterator[Place]:
-    """The arguments that Python's loader fills with an asset's path, where no node calls."""
+    """The arguments that Python's loader fills with an asset's path, in uncalled functions."""
     if meta is None:
         return
     objects, called = meta.object_graph_def, set(callees(node for _, node in walk(graph)))
@@ -260,7 +260,11 @@ def _stray_assets(meta: MetaGraphDef | None, folder: str | None) -> Iterator[Ris
 
 
 def _links_out(folder: str, name: str) -> bool:
-    """A cache that links every file elsewhere, as Hugging Face's does, keeps them together."""
+    """Whether an asset links out of the model.
+
+    The folder that `saved_model.pb` links to counts as inside, since a cache such as Hugging Face's
+    links every file to one folder.
+    """
     home = os.path.dirname(os.path.realpath(model_file(folder) or folder))
     real = os.path.realpath(os.path.join(folder, "assets", name))
     return not any(real.startswith(each + os.sep) for each in (home, os.path.realpath(folder)))

@@ -50,7 +50,7 @@ _CALLBACKS = ("EagerPyFunc", "PyFunc", "PyFuncStateless")
 
 
 class Unresolved(Exception):
-    """A reference names no tensor. The text says why, and reads on from the reference."""
+    """A reference names no tensor. The text continues "input 'x' ...", as in "names no node"."""
 
 
 class Runtime:
@@ -116,7 +116,7 @@ class Body:
                 self._report("cycle", f"the node depends on itself: {path}", self.nodes[cycle[0]])
 
     def resolve(self, reference: str) -> Arg | None:
-        """The tensors that a data reference names, or None if their op does not tell."""
+        """The tensors that a data reference names, or None if the node's outputs are unknown."""
         name, index = reference.partition(":")[0], output_index(reference)
         if name not in self._outputs or index is None:
             raise Unresolved("names no node")
@@ -188,7 +188,7 @@ class Body:
     def _value_faults(
         self, node: NodeDef, rule: OpRule, values: Mapping[str, AttrValue], outputs: Args | None
     ) -> Iterator[tuple[str, str]]:
-        """Attrs that fit their definition and are malformed all the same, each with a phrase."""
+        """(attr, reason) for each attr of the right type but a bad value, such as a size of -2."""
         op = rule.name
         if op == "Const" and (fault := constant_fault(values)):
             yield "value", fault
@@ -259,7 +259,7 @@ class Body:
                 self._report("bad-input", message, node)
         if wanted is not None:
             self._check_types(node, wanted, given)
-        # TensorFlow leaves colocations with the caller's nodes in functions, and ignores them.
+        # In a function, a colocation may name a node of the caller, and TensorFlow ignores it.
         if not self.in_function and "_class" in node.attr:
             self._check_colocations(node)
 
@@ -293,7 +293,7 @@ class Body:
         """Disjoint cycles, each in the order that data flows, by one depth-first search."""
         done: set[str] = set()
         for start, sources in self._sources.items():
-            if start in done or done.issuperset(sources):  # true of all, if the nodes are in order
+            if start in done or done.issuperset(sources):  # always, in a sorted graph
                 done.add(start)
                 continue
             path, depths, pending = [start], {start: 0}, [self._forward_sources(start)]

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 __all__ = ["CALLS", "call_problems"]
 
-# For each attr that names functions: the attrs that list the types which they are given, and the
-# one that lists those which they return. A number is one dtype; None is one result of any.
+# For each attr that names functions: (the attrs that list the argument types, the attr that lists
+# the result types). A number stands for one fixed dtype, and None for one result of any dtype.
 _Uses = dict[str, tuple[tuple[str | int, ...], str | None]]
 _CALL: _Uses = {"f": (("Tin",), "Tout")}
 _IF: _Uses = {"then_branch": _CALL["f"], "else_branch": _CALL["f"]}

@@ -131,7 +131,7 @@ class _Slot(NamedTuple):
 
 
 def _flatten(args: Iterable[OpDef.ArgDef], added: dict[str, AttrRule]) -> Iterator[_Slot]:
-    """The arguments that an old node has: attrs that it does not know take their defaults."""
+    """An op's arguments as an old node sees them: the `added` attrs take their defaults."""
     defaults = {name: rule.default for name, rule in added.items() if rule.default is not None}
     for arg in args:
         single = arg.type_attr or dtypes.name(arg.type)

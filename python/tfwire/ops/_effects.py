@@ -1,4 +1,4 @@
-"""The ops that reach outside the model. `is_stateful` does not tell them: ReadFile is not."""
+"""The ops that reach outside the model. `is_stateful` is no guide: ReadFile is stateless."""
 
 __all__ = ["EFFECTS", "NETWORK", "READS", "reaches_out"]
 
@@ -74,7 +74,7 @@ EFFECTS = {
 
 
 def reaches_out(op: str, path: str) -> bool:
-    """Whether an op of `EFFECTS` leaves memory when it is given this path, which may be empty."""
+    """Whether an op of `EFFECTS` does I/O with this path. CacheDataset with "" does not."""
     if op == "PrintV2":
         return path.startswith("file://")
     if op in ("DecodeProtoV2", "EncodeProto"):

@@ -88,7 +88,7 @@ def _check_existence(
 
 
 def _check_fed(flags: ModelFlags, body: Body) -> Iterator[Finding]:
-    """The outputs may depend on no placeholder but through an input or a state."""
+    """Reports placeholders that the outputs need and that no input array or RNN state feeds."""
     fed = {node_of(array.name) for array in flags.input_arrays}
     fed.update(node_of(state.state_array) for state in flags.rnn_states)
 

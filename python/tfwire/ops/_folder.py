@@ -23,7 +23,7 @@ _MOST_WARM_UP_RECORDS = 1000  # TensorFlow Serving's limit
 
 
 def check_folder(model: Model, folder: str, *, has_checkpoint: bool) -> Iterator[Finding]:
-    """A missing file is only a warning where TensorFlow's C++ loader does without it."""
+    """Checks variables, assets and warm-up. A file that the C++ loader can lack is a warning."""
     for meta, graph in parts(model):
         if not has_checkpoint and any(node.op in VARIABLES for node in graph.node):
             yield _missing(folder, "variables/variables.index")

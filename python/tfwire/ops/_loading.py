@@ -70,7 +70,7 @@ def paths_read(meta: MetaGraphDef) -> set[str]:
 
 
 def _init_ops(meta: MetaGraphDef) -> Iterator[str]:
-    """A loader runs the first of these that the model has."""
+    """The init ops: from the init signature, or else the first of `INIT_COLLECTIONS` present."""
     if INIT_SIGNATURE in meta.signature_def:
         yield from (info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values())
         return

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Arg", "Args", "OpRule", "among", "control_problems", "count_problem", "validate_node"]
 
-# Up to this many attrs of an op are gone through for each node, which is the quickest way. Past it,
-# only those that the node sets are.
+# For an op with up to this many attrs, looping over them all for each node is quickest. For a
+# larger op, loop over only the attrs that the node sets, so that time stays linear.
 _FEW = 64
 
 
@@ -129,7 +129,7 @@ class OpRule:
     def arguments(
         self, attrs: Mapping[str, AttrValue], values: Mapping[str, AttrValue]
     ) -> tuple[Args | None, Args | None]:
-        """The inputs and outputs that `attrs`, read as `values`, give; None if they do not tell."""
+        """A node's inputs and outputs. Either is None if a length attr, like `N`, is missing."""
         names = among(self._typing, attrs)
         key = tuple([(n, n in values and values[n].SerializeToString()) for n in names])
         if key not in self._expanded:
@@ -163,7 +163,7 @@ def validate_node(node: NodeDef, op: OpDef | None = None) -> list[str]:
 
 
 def among(names: Collection[str], attrs: Iterable[str]) -> Iterable[str]:
-    """Those of an op's attr `names` that are worth a look on a node with these attrs."""
+    """The attr `names` to check on a node: all, or past `_FEW` only those in its `attrs`."""
     return names if len(names) <= _FEW else sorted(name for name in attrs if name in names)
 
 

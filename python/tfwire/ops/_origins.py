@@ -18,7 +18,7 @@ __all__ = ["Flow", "Origins", "Place", "data_inputs"]
 
 Place: TypeAlias = tuple[str, str]  # a function, or "" for the top level, and a name in it
 
-_MOST_PLACES = 2000  # that one string is followed through, so that time stays linear
+_MOST_PLACES = 2000  # the most nodes to visit for one string, so that time stays linear
 # The ops that pass a string on or build one, and the inputs that it is made of.
 _PASS_ON = dict.fromkeys(
     ["Identity", "PlaceholderWithDefault", "ReadVariableOp", "Reshape"], slice(1)
@@ -34,12 +34,12 @@ _BUILD = {
 
 class Origins(NamedTuple):
     given: set[Place]
-    """Those of the places that a loader feeds."""
+    """The origins that a loader feeds: asset paths and the saver's file name."""
     constants: list[NodeDef]
     is_built: bool
-    """Whether it is put together from these, and not just one of them."""
+    """Whether the string is built from its origins, as by StringJoin, and not just passed on."""
     is_open: bool
-    """Whether it may also come from an input or a computation."""
+    """Whether the string may also come from an input or a computation."""
 
 
 def data_inputs(node: NodeDef) -> list[str]:
@@ -53,7 +53,7 @@ class Flow:
         bodies = [*((name, f.node_def) for name, f in self._functions.items()), ("", graph.node)]
         self.nodes = [(function, node) for function, body in bodies for node in body]
         self._by_place = {(function, node.name): node for function, node in self.nodes}
-        self._passed = defaultdict[Place, list[Place | None]](list)  # None is anything
+        self._passed = defaultdict[Place, list[Place | None]](list)  # None: unknown
         self._assigned = defaultdict[Place, list[Place | None]](list)
         for function, node in self.nodes:
             self._note_calls(function, node)
@@ -83,7 +83,7 @@ class Flow:
     def _reach(
         self, start: Place, *, into_variables: bool
     ) -> Iterator[tuple[Place, NodeDef | None]]:
-        """Each place that `start` is made from, with its node. A dead end is a place with none."""
+        """Each place that `start` comes from, with its node, or None if it is fed or unknown."""
         pending: list[Place | None] = [start]
         seen: set[Place] = set()
         while pending:

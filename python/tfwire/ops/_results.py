@@ -19,7 +19,7 @@ class Finding(NamedTuple):
     op: str = ""
     attr: str = ""
     tags: tuple[str, ...] = ()
-    """Those of the meta graph."""
+    """The tags of the meta graph."""
 
 
 class Difference(NamedTuple):
@@ -30,7 +30,7 @@ class Difference(NamedTuple):
     change: str
     """`added`, `removed` or `changed`."""
     name: str
-    """Of the signature, function, node, variable or asset."""
+    """The name of the signature, function, node, variable or asset."""
     detail: str = ""
     function: str = ""
     """The function that holds the node, by its name in the first model."""
@@ -38,4 +38,4 @@ class Difference(NamedTuple):
     largest_change: float | None = None
     """The largest absolute difference between two weights of one shape."""
     tags: tuple[str, ...] = ()
-    """Those of the meta graph, in the first model."""
+    """The tags of the meta graph, in the first model."""

@@ -29,9 +29,9 @@ class Stored(NamedTuple):
     message: Any
     """None for a checkpoint alone."""
     prefix: str | None
-    """That of the checkpoint, if there is one."""
+    """The checkpoint's prefix, if there is a checkpoint."""
     folder: str | None
-    """That of a SavedModel."""
+    """The SavedModel's folder, if it is one."""
 
     @property
     def kind(self) -> str:

@@ -41,8 +41,8 @@ _IMPORTED_PART = re.compile(
     rf"|(?P<type>(?i:cpu|gpu|tpu|epu|custom)(?::{_INDEX})?|device:(?:\*|{_WORD}):{_INDEX})"
 )
 
-# Ops whose first output has the shape in their `shape` attr. For some an empty one means unknown:
-# this is the last GraphDef version in which it does.
+# Ops whose first output has the shape in their `shape` attr, each with the last GraphDef version in
+# which an empty shape meant unknown and not scalar (-1 for never).
 _DECLARED = {
     "Placeholder": 21,
     "PlaceholderV2": -1,
@@ -60,7 +60,7 @@ def runtime_reads(device: str) -> bool:
 
 
 def importer_reads(device: str) -> bool:
-    """Whether Python's importer, which respells the devices of top-level nodes, makes one of it."""
+    """Whether Python's importer accepts a device name. It also takes short forms like `CPU:0`."""
     found = [_IMPORTED_PART.fullmatch(part) for part in device.split("/")]
     return all(found) and sum(bool(part and part["type"]) for part in found) < 2
 
@@ -97,7 +97,7 @@ def constant_fault(values: Mapping[str, AttrValue]) -> str | None:
     """Why a constant's tensor cannot be made, as a phrase to follow the attr's name."""
     if not values.keys() >= {"dtype", "value"}:
         return None
-    # A copy, because a message keeps the bytes that are read from it.
+    # Read from a copy, or the model would keep a second copy of each `tensor_content`.
     tensor, dtype = copy.copy(values["value"].tensor), values["dtype"].type
     if tensor.dtype != dtype:
         return f"is {describe_tensor(tensor)} but must be {dtypes.name(dtype)}, as attr 'dtype' is"
@@ -132,7 +132,7 @@ class NotedShapes:
 
         self._version = version
         self._rule = AttrRule(OpDef.AttrDef(type="list(shape)"))
-        # Most nodes repeat the shapes of others, and bytes are far quicker to compare than to read.
+        # Most nodes repeat the shapes of others, so cache the result by the serialized attr.
         self._read = functools.cache(self._parse)
 
     def fault(
@@ -145,7 +145,7 @@ class NotedShapes:
         return fault
 
     def _parse(self, data: bytes, outputs: int) -> tuple[str | None, Sequence[int] | None]:
-        """A fault that any node with so many outputs would have, or else the first shape."""
+        """(fault, first shape) for serialized `_output_shapes` on a node with `outputs` outputs."""
         from tfwire.tensorflow.core.framework.attr_value_pb2 import AttrValue
 
         value = AttrValue.FromString(data)

@@ -103,7 +103,7 @@ def _restored(meta: MetaGraphDef) -> Iterator[_Wanted]:
             keys, slices = (_strings(node, position, scope) for position in (1, 2))
             for index, (key, dtype) in enumerate(zip(keys, types, strict=False)):
                 shape, enforced = targets.get((name, index), (None, False))
-                # A partition is written as the whole tensor's sizes, then its own place.
+                # A slice spec lists the whole tensor's sizes and then the slice: "10 4 0,5:-".
                 if index < len(slices) and slices[index]:
                     sizes = slices[index].split()[:-1]
                     readable = all(size.isdigit() and len(size) < 20 for size in sizes)

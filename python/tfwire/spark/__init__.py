@@ -48,14 +48,14 @@ _OF_TYPES = ("proto", "include", "fields", "enums", "on_error", "framing")
 
 _FLAGS = ("verify", "skip_bad")
 _LIMITS = ("max_record_bytes", "max_decompressed_bytes")
-# A table has one set of options for reading and writing, so each side lets the other's pass.
+# A Spark table has one set of options for reading and writing, so both accept all of these.
 _OPTIONS = (
     *("pathGlobFilter", "recursiveFileLookup", "text", "max_features", "compression"),
     *("split", "split_bytes", "type", *_OF_TYPES),
     *_FLAGS,
     *_LIMITS,
 )
-# Options of Spark's own sources which ask for nothing when they are false.
+# Options of Spark's own sources that are accepted only when false.
 _OFF = ("ignorecorruptfiles", "ignoremissingfiles")
 
 
@@ -89,7 +89,7 @@ class TFRecordDataSource(datasource.DataSource):
     def reader(self, schema: Any) -> "_Reader":
         given = _checked(self.options)
         options, rows = _read_options(given), _rows(given, schema)
-        # Skipping damage would hide a wrong cut.
+        # With skip_bad, read files whole: a split inside a record would be skipped as damage.
         step = 0 if options.get("skip_bad") else int(given.get("split_bytes", _SPLIT_BYTES))
         parts: list[Any] = []
         for file in _files(given):
@@ -197,7 +197,7 @@ class _Writer(datasource.DataSourceArrowWriter):
         for staged in filter(None, (message.staged for message in messages)):
             name = posixpath.basename(staged).removeprefix(".")
             self.system.move(staged, posixpath.join(self.folder, name))
-        # By whole entries, which removes a link to a folder and not the files behind it.
+        # Delete top-level entries, so that a link to a folder goes but the files behind it stay.
         for entry in (entry for entry in old if not is_hidden(entry)):
             is_folder = entry.type == fs.FileType.Directory
             (self.system.delete_dir if is_folder else self.system.delete_file)(entry.path)

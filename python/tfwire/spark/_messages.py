@@ -15,7 +15,7 @@ __all__ = ["Rows", "arrow_schema", "decode"]
 
 
 def arrow_schema(schema: Any) -> Any:
-    """Arrow's schema for Spark's. Only from PySpark 4.2 on does that need the zone."""
+    """Converts a Spark schema to Arrow's. PySpark 4.2 and later need a time zone for that."""
     takes_zone = "timezone" in inspect.signature(to_arrow_schema).parameters
     return to_arrow_schema(schema, **({"timezone": "UTC"} if takes_zone else {}))
 
@@ -41,7 +41,7 @@ class Rows:
 
 
 def _signed(field: Any) -> Any:
-    """Spark has no unsigned integers."""
+    """Turns uint32 into int64 and uint64 into decimal, as Spark has no unsigned integers."""
     of = field.type
     if pa.types.is_struct(of):
         of = pa.struct(map(_signed, of))

@@ -1,8 +1,8 @@
 """Splits a large uncompressed TFRecord file among tasks.
 
-The format has no index. Long records are followed by their lengths. Among short ones a cut is made
-at a header from which a window of further headers is sound. If that header lay inside a record all
-the same, the task before it would fail on a cut record, so no row is read twice or lost in silence.
+The format has no index. Long records are walked one by one, using their lengths. With short ones,
+the cut is the first header past the target from which 4 MiB of headers are sound. If that header
+was really inside a record, the task before it fails on a cut record, so no row is silently lost.
 """
 
 from collections.abc import Iterator

@@ -65,7 +65,7 @@ def find_files(paths: list[str], recursive: bool | None, only: str) -> list[File
             if entry.is_file:
                 found = [] if guessed else [entry]
             else:
-                # Unasked, a wildcard does not reach the depths of `_temporary`.
+                # By default, do not recurse into a matched hidden folder, like `_temporary`.
                 found = _listed(system, entry.path, not guessed if recursive is None else recursive)
             files += [
                 File(system, file.path, file.size)
@@ -98,7 +98,7 @@ def _entries(system: Any, folder: str) -> list[Any]:
 
 
 def _listed(system: Any, folder: str, recursive: bool) -> list[Any]:
-    """A folder's data files: all below it, or else those of its partitions or, failing that, it."""
+    """A folder's data files. Unless `recursive`: those in `day=1` folders if any, else its own."""
     own, below = [], []
     for entry in (entry for entry in _entries(system, folder) if not is_hidden(entry)):
         if entry.is_file:
@@ -154,7 +154,7 @@ def _alternatives(pattern: str) -> list[str]:
 
 
 def _for_fnmatch(pattern: str) -> str:
-    """Hadoop also has backslash escapes, and `[^a]` for `[!a]`."""
+    """Converts a Hadoop glob for `fnmatch`, which lacks backslash escapes and `[^a]`."""
     return "".join(
         glob.escape(token[-1]) if token[0] == "\\" else re.sub(r"^\[\^", "[!", token)
         for token in _TOKEN.findall(pattern)

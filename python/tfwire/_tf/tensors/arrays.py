@@ -29,7 +29,7 @@ __all__ = [
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
-# TensorFlow lists the values of these types one by one, however many there are.
+# TensorFlow stores these dtypes in a typed field such as `bool_val`, never in `tensor_content`.
 _ALWAYS_LISTED = {"bool", "uint16", "complex64", "complex128", "int4", "uint4", "int2", "uint2"}
 
 
@@ -82,13 +82,13 @@ def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = dtypes.MAX_EXPAND
 
 
 def _content(tensor: Any) -> bytes | memoryview:
-    if type(tensor) is not TensorProto:  # another runtime's tensor serves too
+    if type(tensor) is not TensorProto:  # such as one of google's protobuf
         return memoryview(tensor.tensor_content)
     return messages.field_view(cast("Any", tensor), "tensor_content")
 
 
 def listed_values(tensor: TensorProto, number: int) -> Array:
-    """The values in the field that lists those of the type `number`, as a flat array."""
+    """The tensor's typed field for dtype `number`, such as `float_val`, as a flat array."""
     dtype, field = dtypes.numpy_dtype(number), dtypes.typed_field(number)
     listed = getattr(tensor, field)
     if dtype.hasobject:
@@ -106,7 +106,7 @@ def listed_values(tensor: TensorProto, number: int) -> Array:
 
 
 def reshape(values: Array, shape: tuple[int, ...]) -> Array:
-    """Gives the right number of values their shape, which may still be beyond NumPy."""
+    """Reshapes `values`. A shape that NumPy cannot hold, such as rank 100, is a DecodeError."""
     try:
         return values.reshape(shape)
     except ValueError as error:

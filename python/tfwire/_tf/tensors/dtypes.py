@@ -29,8 +29,8 @@ MAX_EXPANDED = 1 << 30
 
 REFERENCE = 100  # added to a type's number to make its reference type
 
-# Number: name, bytes in an element, the field of TensorProto that lists values, and the module
-# whose type of that name holds them, or for a quantised type the integer that does.
+# By DataType number: the name, the bytes in an element, the TensorProto field that lists values,
+# and the module that defines the array type (for a quantised type, its underlying integer type).
 _TYPES = {
     1: ("float32", 4, "float_val", "numpy"),
     2: ("float64", 8, "double_val", "numpy"),

@@ -50,7 +50,7 @@ class GraphComparison:
     def __iter__(self) -> Iterator[Difference]:
         yield from self._compare_nodes(Scope(self._a.graph.node), Scope(self._b.graph.node), "")
         yield from self._compare_pending()
-        # Callers go first, since pairing them settles their callees.
+        # Pair the functions that no unpaired one calls first, since that also pairs their callees.
         for callers_only in True, False:
             for sign in _SIGNS:
                 self._pair_singles(sign, callers_only)
@@ -143,7 +143,7 @@ class GraphComparison:
         if kind == "func" and b.HasField("func"):
             return self._same_call(a.func, b.func)
         if kind == "list" and len(a.list.func) == len(b.list.func) > 0:
-            # A list, so that a mismatch does not keep the later functions from being paired.
+            # `_same_call` also pairs functions, so it must run even after a mismatch.
             results = list(map(self._same_call, a.list.func, b.list.func))
             return all(results)
         if a == b:

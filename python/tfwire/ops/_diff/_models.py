@@ -107,7 +107,7 @@ def _compare_models(a: Model, b: Model) -> Iterator[Difference]:
 
 
 def _moves(a: MetaGraphDef, b: MetaGraphDef) -> Iterator[str]:
-    """How the nodes differ that the saver, the assets and the collections name."""
+    """Changes in which nodes the saver, the assets and the collections name."""
     for label, old, new in align(_named_nodes(a), _named_nodes(b)):
         old, new = old or set(), new or set()
         changes = ("no longer", old - new), ("now", new - old)

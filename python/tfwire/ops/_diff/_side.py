@@ -1,4 +1,4 @@
-"""One graph of a comparison, read without the accidents of how it was saved."""
+"""One graph of a comparison, with generated names and annotations normalised away."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def meaningful(attrs: Mapping[str, AttrValue]) -> dict[str, AttrValue]:
 
 
 def masked(name: str, value: AttrValue) -> bytes | None:
-    """An attr that varies from save to save, without what varies; None for other attrs."""
+    """An attr's value with its generated parts, such as a UUID, removed; None for other attrs."""
     if name in _GENERATED and value.HasField("s"):
         return _GENERATED[name].sub(b"", value.s)
     if name != "value":
@@ -168,7 +168,7 @@ class Side:
         return hashlib.sha256(repr(facts).encode()).digest()
 
     def _callee(self, name: str) -> object:
-        # A function that is still being hashed calls itself, perhaps through others.
+        # A function with no digest yet is part of a recursion, and counts as None.
         return self._digests.get(name) if name in self.functions else name
 
     def _facts(self, attrs: Mapping[str, AttrValue]) -> list[object]:

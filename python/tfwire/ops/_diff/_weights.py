@@ -68,7 +68,7 @@ def _describe(info: TensorInfo | None) -> str:
 def _compare_arrays(
     before: str, after: str, a: NDArray[Any], b: NDArray[Any], size: int
 ) -> tuple[str, float | None]:
-    """The text is empty if the arrays are the same. `before` and `after` give type and shape.
+    """How two arrays differ ("" if not), and the largest change. `before` is like `int32 [2]`.
 
     The arrays have one shape, and their last values repeat until there are `size`.
     """
