@@ -13,7 +13,6 @@ from collections.abc import Collection, Iterable, Sequence
 import click
 
 __all__ = [
-    "as_cell",
     "fields",
     "heading",
     "line",
@@ -32,11 +31,6 @@ def safe(text: object) -> str:
     if plain.isprintable():
         return plain
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)
-
-
-def as_cell(text: str) -> str:
-    """The text for a CSV. A spreadsheet would run a cell that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def line(text: object = "", *, colour: str | None = None) -> None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import posixpath
 import re
 import warnings
@@ -13,7 +11,7 @@ import click
 
 from tfwire import events
 from tfwire._base.wording import count, did_you_mean, listing
-from tfwire._io.atomic import AtomicFile
+from tfwire._io.csv_file import write_csv
 from tfwire._tf.arrow import to_pyarrow
 from tfwire.cli import _data
 from tfwire.cli import _output as out
@@ -68,7 +66,7 @@ def command(
     columns = _columns(settings, metrics)
     runs = _order(columns, sort, reverse)
     if is_csv and output:
-        _write_csv(_table(columns, runs), output)
+        write_csv(output, list(columns), _table(columns, runs)._rows)
     elif output:
         _data.write_parquet(*to_pyarrow(_table(columns, runs)), output)
     if as_json:
@@ -140,13 +138,3 @@ def _table(columns: _Values, runs: list[str]) -> events.Table:
 
 def _cell(value: object) -> object:
     return f"{value:.5g}" if isinstance(value, float) else value
-
-
-def _write_csv(table: events.Table, path: str) -> None:
-    text = io.StringIO()
-    rows = [table.column_names, *table._rows]
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-        [out.as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    with AtomicFile(path) as file:
-        file.write(text.getvalue().encode())

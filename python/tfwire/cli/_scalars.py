@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 import click
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 
 from tfwire import events
 from tfwire._base.wording import count
-from tfwire._io.atomic import AtomicFile
+from tfwire._io.csv_file import write_csv
 from tfwire._tf.arrow import to_pyarrow
 from tfwire.cli import _data
 from tfwire.cli import _output as out
@@ -78,7 +76,7 @@ def command(
     if output:
         with progress(f"Writing {output}"):
             if is_csv:
-                _write_csv(table, output)
+                write_csv(output, table.column_names, _rows(table))
             else:
                 _data.write_parquet(*to_pyarrow(table), output)
     shown = table if keep else kept(table, "resumed")
@@ -105,18 +103,13 @@ def _print_points(points: Iterable[events.Point], as_json: bool) -> None:
         sys.stdout.flush()
 
 
-def _write_csv(table: events.Scalars, path: str) -> None:
-    words = [np.array(list(map(out.as_cell, each)), object) for each in table._words.values()]
-    with AtomicFile(path) as file:
-        file.write(",".join(table.column_names).encode() + b"\n")
-        for start in range(0, len(table), _CSV_ROWS):
-            rows = slice(start, start + _CSV_ROWS)
-            columns = [each[table._series[rows]] for each in words]
-            columns += [numbers[rows] for numbers in table._numbers.values()]
-            text = io.StringIO()
-            writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-            writer.writerows(zip(*(column.tolist() for column in columns), strict=True))
-            file.write(text.getvalue().encode())
+def _rows(table: events.Scalars) -> Iterator[tuple[Any, ...]]:
+    words = [np.array(each, object) for each in table._words.values()]
+    for start in range(0, len(table), _CSV_ROWS):
+        rows = slice(start, start + _CSV_ROWS)
+        columns = [each[table._series[rows]] for each in words]
+        columns += [numbers[rows] for numbers in table._numbers.values()]
+        yield from zip(*(column.tolist() for column in columns), strict=True)
 
 
 def _series(table: events.Scalars) -> list[tuple[dict[str, Any], NDArray[np.float64]]]:

@@ -1,7 +1,5 @@
 """Files of messages whose type the user has named."""
 
-import csv
-import io
 import json
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,10 +10,10 @@ import click
 import tfwire
 from tfwire._files.load import RecordsError
 from tfwire._io.atomic import AtomicFile
+from tfwire._io.csv_file import Bare, Cell, write_csv
 from tfwire._io.sources import Source
 from tfwire._runtime.shared.json_forms import special_form
 from tfwire.cli import _data
-from tfwire.cli._output import as_cell
 from tfwire.columns._convert import Decoder
 from tfwire.columns._files import payloads_in
 from tfwire.columns._plan import Planner, choice
@@ -23,6 +21,9 @@ from tfwire.protobuf import json_format
 from tfwire.records._blocks import DamageWarning, Options
 
 __all__ = ["document_of", "export", "messages_in", "one_or_many"]
+
+# Well-known types whose JSON may be a string that holds a number, such as "-3s" or "NaN".
+_NUMBERS = ("Duration", "Int64Value", "UInt64Value", "DoubleValue", "FloatValue")
 
 
 def messages_in(sources: Sequence[Source], cls: Any, options: Options) -> Iterator[Any]:
@@ -70,19 +71,19 @@ def export(
     names = list(wanted or cls.DESCRIPTOR.fields_by_name)
     if suffix == "parquet":
         return _write_parquet(sources, decoder, options, output), names
-    paths = dict(_flat(cls.DESCRIPTOR, wanted, ()))
+    documents = (
+        _pruned(document_of(message, defaults=suffix == "csv"), cls.DESCRIPTOR, wanted)
+        for message in messages_in(sources, cls, options)
+    )
+    if suffix == "csv":
+        paths = dict(_flat(cls.DESCRIPTOR, wanted, ()))
+        names = [".".join(path) or "value" for path in paths]
+        cells = ([_cell(each, *column) for column in paths.items()] for each in documents)
+        return write_csv(output, names, cells), names
     rows = 0
     with AtomicFile(output) as file:
-        if suffix == "csv":
-            file.write(_csv_line(names := [".".join(path) or "value" for path in paths]))
-        for message in messages_in(sources, cls, options):
-            document = _pruned(
-                document_of(message, defaults=suffix == "csv"), cls.DESCRIPTOR, wanted
-            )
-            if suffix == "csv":
-                file.write(_csv_line([_cell(document, path, leaf) for path, leaf in paths.items()]))
-            else:
-                file.write(json.dumps(document).encode() + b"\n")
+        for document in documents:
+            file.write(json.dumps(document).encode() + b"\n")
             rows += 1
     return rows, names
 
@@ -131,7 +132,7 @@ def _flat(
 ) -> Iterator[tuple[tuple[str, ...], bool]]:
     """The path of each column of a CSV, and whether it is of numbers."""
     if special_form(described) or described in outer or not described.fields or len(outer) > 50:
-        yield (), described.name in ("Duration", "Int64Value", "DoubleValue", "FloatValue")
+        yield (), described.full_name.removeprefix("google.protobuf.") in _NUMBERS
         return
     for name, inner in (wanted or dict.fromkeys(described.fields_by_name)).items():
         field = described.fields_by_name[name]
@@ -139,18 +140,14 @@ def _flat(
             below = _flat(field.message_type, inner, (*outer, described))
             yield from (((name, *path), is_number) for path, is_number in below)
         else:
-            yield (name,), field.cpp_type != field.CPPTYPE_STRING
+            yield (name,), field.cpp_type not in (field.CPPTYPE_STRING, field.CPPTYPE_ENUM)
 
 
-def _cell(value: Any, path: tuple[str, ...], is_number: bool) -> str:
+def _cell(value: Any, path: tuple[str, ...], is_number: bool) -> Cell:
     for name in path:
         value = value.get(name) if value else None
-    if isinstance(value, str):
-        return value if is_number else as_cell(value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
-def _csv_line(cells: list[str]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerow(cells)
-    return text.getvalue().removesuffix("\r\n").encode() + b"\n"
+    if value is None or (isinstance(value, str) and not is_number):
+        return value
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return Bare(value if isinstance(value, str) else json.dumps(value))
