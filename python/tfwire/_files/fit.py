@@ -11,24 +11,22 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tfwire._base.errors import DecodeError
-from tfwire.varint import decode
+from tfwire._runtime.shared import wire
 
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor
 
 __all__ = ["CONTROL", "LENGTH", "Fit", "outline"]
 
-_VARINT, _FIXED64, LENGTH, _GROUP, _FIXED32 = 0, 1, 2, 3, 5
+LENGTH = wire.DELIMITED
 _STRING = 9
 # By FieldDescriptor.TYPE_*; every other type is a varint.
 _WIRE_TYPES = {
-    **dict.fromkeys((1, 6, 16), _FIXED64),
-    **dict.fromkeys((2, 7, 15), _FIXED32),
+    **dict.fromkeys((1, 6, 16), wire.I64),
+    **dict.fromkeys((2, 7, 15), wire.I32),
     **dict.fromkeys((_STRING, 11, 12), LENGTH),
-    10: _GROUP,
+    10: wire.START_GROUP,
 }
-_SIZES = {_FIXED64: 8, _FIXED32: 4, _GROUP: 0}
 
 # The size of the sample: fields in a message, and how many elements of a list at each depth.
 _FIELDS = 16
@@ -46,22 +44,17 @@ def outline(data: bytes, start: int = 0, end: int = 1 << 32) -> Iterator[tuple[i
         if start >= min(end, len(data)):
             return
         try:
-            key, start = decode(data, start)
-            number, wire_type = divmod(key, 8)
-            size = _SIZES.get(wire_type)
-            if wire_type == LENGTH:
-                size, start = decode(data, start)
-            elif wire_type == _VARINT:
-                size = decode(data, start)[1] - start
-        except DecodeError:
-            if len(data) - start < 10 and end > len(data):
+            number, wire_type, first, last = wire.read_span(data, start, min(end, len(data)))
+            is_sound = wire_type != wire.END_GROUP and last <= end
+        except wire.Fault as fault:
+            if isinstance(fault, wire.Short) and end > len(data):  # only the sample ends here
                 return
-            size = None
-        if size is None or not 0 < number < 1 << 29 or start + size > end:
+            is_sound = False
+        if not is_sound:
             yield 0, 0, start, start
             return
-        yield number, wire_type, start, start + size
-        start = end if wire_type == _GROUP else start + size
+        yield number, wire_type, first, last
+        start = end if wire_type == wire.START_GROUP else last
 
 
 class Fit:
@@ -86,8 +79,8 @@ class Fit:
                 self.faults.append(f"{path[:-1] or 'the top level'} is malformed")
             elif field is None:
                 self.unknown += count == 1
-                self.odd += wire_type == _GROUP
-            elif wire_type != _WIRE_TYPES.get(field.type, _VARINT) and not (
+                self.odd += wire_type == wire.START_GROUP
+            elif wire_type != _WIRE_TYPES.get(field.type, wire.VARINT) and not (
                 wire_type == LENGTH and field.is_repeated
             ):
                 self.faults.append(f"{path}{field.name} (field {number}) holds another type")

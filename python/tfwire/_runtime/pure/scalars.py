@@ -5,6 +5,17 @@ from array import array
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from tfwire._runtime.shared.wire import (
+    DELIMITED,
+    END_GROUP,
+    FIXED_WIDTHS,
+    I32,
+    I64,
+    START_GROUP,
+    UINT64_MAX,
+    VARINT,
+)
+
 __all__ = [
     "BOOL",
     "BYTES",
@@ -33,11 +44,8 @@ DOUBLE, FLOAT, INT64, UINT64, INT32, FIXED64, FIXED32, BOOL, STRING = range(1, 1
 GROUP, MESSAGE, BYTES, UINT32, ENUM, SFIXED32, SFIXED64, SINT32, SINT64 = range(10, 19)
 
 # Wire types.
-VARINT, I64, DELIMITED, START_GROUP, END_GROUP, I32 = range(6)
-FIXED_WIDTHS = {I64: 8, I32: 4}
 
 UINT32_MAX = 2**32 - 1
-UINT64_MAX = 2**64 - 1
 
 # The values of each integer type, by its `code`.
 RANGES = {

@@ -5,8 +5,8 @@ from operator import index
 from typing import Any
 
 from tfwire._base.errors import DecodeError
-from tfwire._runtime.pure.messages.wire import Fault, Short, read_varint
 from tfwire._runtime.pure.scalars import NUMBERS, UINT64_MAX, pack, varint
+from tfwire._runtime.shared.wire import Fault, Short, read_varint
 
 __all__ = ["decode", "decode_many", "encode", "encode_many"]
 

@@ -13,15 +13,14 @@ from tfwire._base.errors import DecodeError
 from tfwire._files import foreign
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
+from tfwire._runtime.shared import wire
 from tfwire._tf.files.folders import main_file
 from tfwire.protobuf.text_encoding import CEscape
-from tfwire.varint import decode
 
 __all__ = ["show"]
 
 _GUESSED_LEVELS = 10  # as in protoc; deeper messages are shown as strings
 _MAX_GROUPS = 100
-_WIDTHS = {1: 8, 5: 4}
 
 
 def show(path: str) -> None:
@@ -47,52 +46,42 @@ def _print(data: bytes) -> None:
         print(f"{offset:>{width}}  {'  ' * depth}{text}")
 
 
-def _varint(data: bytes, at: int, end: int) -> tuple[int, int]:
-    try:
-        value, size = decode(data[at : min(at + 10, end)], 0)
-    except DecodeError:
-        problem = "is cut short" if min(end, len(data)) - at < 10 else "is too long"
-        raise DecodeError(f"the varint at byte {at} {problem}", at) from None
-    return value, at + size
-
-
 def _fields(
     data: bytes, at: int, end: int, depth: int, group: int = 0
 ) -> Generator[tuple[int, int, str], None, int]:
     """The offset, depth and text of each line. Returns where the fields end."""
+    limit = min(end, len(data))
     while at < end:
         start = at
-        key, at = _varint(data, at, end)
-        number, wire_type = divmod(key, 8)
-        if wire_type == 4 and number == group != 0:
+        try:
+            number, wire_type, first, at = wire.read_span(data, start, limit)
+        except wire.Fault as fault:
+            raise DecodeError(f"{fault} at byte {start}", start) from None
+        if wire_type == wire.END_GROUP and number == group:
             yield start, depth - 1, "}"
             return at
-        if not 0 < number < 1 << 29 or wire_type in (4, 6, 7) or depth > _MAX_GROUPS:
+        if wire_type == wire.END_GROUP or depth > _MAX_GROUPS:
             problem = "nests too deeply" if depth > _MAX_GROUPS else "is not a valid tag"
             raise DecodeError(f"byte {start} {problem}", start)
-        if wire_type == 0:
-            value, at = _varint(data, at, end)
-            yield start, depth, f"{number}: {value}"
-            continue
-        if wire_type == 3:
-            yield start, depth, f"{number} {{"
-            at = yield from _fields(data, at, end, depth + 1, number)
-            continue
-        size, at = _varint(data, at, end) if wire_type == 2 else (_WIDTHS[wire_type], at)
-        if at + size > min(end, len(data)):
-            if wire_type == 2 and at + size <= end + (depth == 0) * size:
-                yield from _cut(data, start, at, number, size, depth)
+        if at > limit:
+            if wire_type == wire.DELIMITED and (at <= end or depth == 0):
+                yield from _cut(data, start, first, number, at - first, depth)
             raise DecodeError(
-                f"field {number} at byte {start} needs {size:,} bytes, and "
-                f"{min(end, len(data)) - at:,} are left; the data is truncated or damaged",
+                f"field {number} at byte {start} needs {at - first:,} bytes, and "
+                f"{limit - first:,} are left; the data is truncated or damaged",
                 start,
             )
-        payload, at = data[at : at + size], at + size
-        if wire_type != 2:
+        payload = data[first:at]
+        if wire_type == wire.VARINT:
+            yield start, depth, f"{number}: {wire.read_varint(data, first, at)[0]}"
+        elif wire_type == wire.START_GROUP:
+            yield start, depth, f"{number} {{"
+            at = yield from _fields(data, at, end, depth + 1, number)
+        elif wire_type != wire.DELIMITED:
             yield start, depth, f"{number}: 0x{payload[::-1].hex()}"
         elif payload and depth < _GUESSED_LEVELS and _is_message(payload):
             yield start, depth, f"{number} {{"
-            yield from _fields(data, at - size, at, depth + 1)
+            yield from _fields(data, first, at, depth + 1)
             yield at, depth, "}"
         else:
             yield start, depth, f'{number}: "{CEscape(payload, as_utf8=False)}"'
@@ -104,7 +93,7 @@ def _fields(
 def _cut(
     data: bytes, start: int, at: int, number: int, size: int, depth: int
 ) -> Generator[tuple[int, int, str], None, None]:
-    """What is sound in a field that the end of the file cuts, if that starts like a message."""
+    """The lines of a payload that the end of the file cuts, if it starts like a message."""
     if depth < _GUESSED_LEVELS:
         lines = _fields(data, at, at + size, depth + 1)
         try:

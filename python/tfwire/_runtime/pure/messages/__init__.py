@@ -43,7 +43,7 @@ from tfwire._runtime.pure.messages.message import (
     unknown_bytes,
 )
 from tfwire._runtime.pure.messages.tree import is_initialized
-from tfwire._runtime.pure.messages.wire import scan
+from tfwire._runtime.shared.wire import scan
 
 __all__ = [
     "ConcreteMessage",

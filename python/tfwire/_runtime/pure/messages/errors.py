@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from tfwire._base.errors import DecodeError
 from tfwire._runtime.pure.messages.tables import Field
-from tfwire._runtime.pure.messages.wire import Fault, Short, TooDeep, read_length, read_tag, records
 from tfwire._runtime.pure.scalars import DELIMITED, START_GROUP
+from tfwire._runtime.shared.wire import Fault, Short, TooDeep, read_length, read_tag, records
 
 __all__ = ["Level", "describe", "error"]
 

@@ -8,16 +8,6 @@ from tfwire._base.nesting import Steps, run
 from tfwire._runtime.pure.messages import errors, tree, writer
 from tfwire._runtime.pure.messages.errors import Level
 from tfwire._runtime.pure.messages.tables import Field
-from tfwire._runtime.pure.messages.wire import (
-    MAX_INPUT,
-    Fault,
-    Short,
-    TooDeep,
-    read_length,
-    read_tag,
-    read_value,
-    read_varint,
-)
 from tfwire._runtime.pure.scalars import (
     DELIMITED,
     END_GROUP,
@@ -28,6 +18,16 @@ from tfwire._runtime.pure.scalars import (
     Number,
     unpack,
     varint,
+)
+from tfwire._runtime.shared.wire import (
+    MAX_INPUT,
+    Fault,
+    Short,
+    TooDeep,
+    read_length,
+    read_tag,
+    read_value,
+    read_varint,
 )
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tfwire._runtime.pure.messages.tables import Field
-from tfwire._runtime.pure.messages.wire import same_fields
 from tfwire._runtime.pure.scalars import DOUBLE, FLOAT, pack
+from tfwire._runtime.shared.wire import same_fields
 
 if TYPE_CHECKING:
     from tfwire._runtime.pure.messages.message import Message

@@ -8,8 +8,8 @@ from tfwire._base.errors import EncodeError
 from tfwire._base.nesting import Steps, run
 from tfwire._runtime.pure.messages import tree
 from tfwire._runtime.pure.messages.tables import Field
-from tfwire._runtime.pure.messages.wire import MAX_INPUT, MAX_LENGTH
 from tfwire._runtime.pure.scalars import END_GROUP, GROUP, UINT64_MAX, pack, varint
+from tfwire._runtime.shared.wire import MAX_INPUT, MAX_LENGTH
 
 if TYPE_CHECKING:
     from tfwire._runtime.pure.messages.message import Message

@@ -1,25 +1,26 @@
-"""Reads records, each a tag and a value, with no schema."""
+"""Reads records, each a tag and a value, with no schema. All Python code scans with this."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from tfwire._base.errors import DecodeError
-from tfwire._runtime.pure.scalars import (
-    DELIMITED,
-    END_GROUP,
-    FIXED_WIDTHS,
-    START_GROUP,
-    UINT64_MAX,
-    VARINT,
-)
 
 __all__ = [
+    "DELIMITED",
+    "END_GROUP",
+    "FIXED_WIDTHS",
+    "I32",
+    "I64",
     "MAX_INPUT",
     "MAX_LENGTH",
+    "START_GROUP",
+    "UINT64_MAX",
+    "VARINT",
     "Fault",
     "Short",
     "TooDeep",
     "read_length",
+    "read_span",
     "read_tag",
     "read_value",
     "read_varint",
@@ -28,6 +29,9 @@ __all__ = [
     "scan",
 ]
 
+VARINT, I64, DELIMITED, START_GROUP, END_GROUP, I32 = range(6)
+FIXED_WIDTHS = {I64: 8, I32: 4}
+UINT64_MAX = 2**64 - 1
 MAX_INPUT = 2**32 - 1
 MAX_LENGTH = 2**31 - 1
 
@@ -99,6 +103,19 @@ def read_value(
         raise Short
     payload = data[pos:stop]
     return payload if wire_type == DELIMITED else int.from_bytes(payload, "little"), stop
+
+
+def read_span(data: bytes, pos: int, end: int) -> tuple[int, int, int, int]:
+    """A field's number and wire type, and where its value starts and stops, for data that is cut.
+
+    A payload or a fixed-width number may stop past `end`. A group's tags have empty values.
+    """
+    number, wire_type, pos = read_tag(data, pos, end)
+    if wire_type == DELIMITED:
+        return number, wire_type, *read_length(data, pos, end)
+    if wire_type in (START_GROUP, END_GROUP, *FIXED_WIDTHS):
+        return number, wire_type, pos, pos + FIXED_WIDTHS.get(wire_type, 0)
+    return number, wire_type, pos, read_value(data, pos, end, number, wire_type, 0)[1]
 
 
 def _read_group(data: bytes, pos: int, end: int, number: int, depth: int) -> tuple[bytes, int]:
