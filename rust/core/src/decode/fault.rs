@@ -5,8 +5,9 @@ use super::{Cause, DecodeError, ITEM_TAG, read_item};
 use crate::schema::{Field, Kind, MessageType};
 use crate::wire::{Malformed, Reader};
 
+/// Where the validator stopped, and why.
 #[derive(Clone, Copy)]
-pub(super) struct Fault {
+pub(super) struct Stop {
     /// `Truncated` here means that a record runs past the end of its message.
     pub cause: Cause,
     /// The start of the record.
@@ -16,7 +17,7 @@ pub(super) struct Fault {
 }
 
 /// A record on the way to a fault.
-struct Step<'a> {
+struct Ancestor<'a> {
     field: &'a Field,
     /// The earlier records of its message.
     before: &'a [u8],
@@ -28,7 +29,7 @@ struct Step<'a> {
 pub(super) fn describe(
     root: &MessageType,
     data: &[u8],
-    mut fault: Fault,
+    mut fault: Stop,
     max_depth: usize,
     extensions: usize,
 ) -> Box<DecodeError> {
@@ -73,9 +74,9 @@ fn trace<'a>(
     data: &'a [u8],
     mut start: usize,
     mut depth: usize,
-    fault: Fault,
+    fault: Stop,
     extensions: usize,
-    path: &mut Vec<Step<'a>>,
+    path: &mut Vec<Ancestor<'a>>,
 ) -> bool {
     let mut reader = Reader::within(data, start..data.len());
     let (mut is_open, mut groups) = (true, Vec::new());
@@ -87,7 +88,7 @@ fn trace<'a>(
         let (before, value) = (&data[start..at], reader);
         let mut field = of.field_for(tag, extensions);
         if at == fault.at {
-            path.extend(field.map(|field| Step {
+            path.extend(field.map(|field| Ancestor {
                 field,
                 before,
                 value,
@@ -122,7 +123,7 @@ fn trace<'a>(
         if let Some((field, child)) = field.and_then(|field| Some((field, field.message()?)))
             && (holds || field.kind == Kind::Group)
         {
-            path.push(Step {
+            path.push(Ancestor {
                 field,
                 before,
                 value,

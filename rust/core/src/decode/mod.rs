@@ -26,7 +26,7 @@ pub use error::{Cause, DecodeError};
 pub use found::Found;
 pub use message_set::{ITEM_END, ITEM_TAG, Item, open_item, read_item};
 pub use report::{Report, Valid};
-pub use runs::{Run, Runs, Values, runs, split_entry};
+pub use runs::{Known, Run, Runs, Values, runs, split_entry};
 pub use sketch::Sketch;
 pub use validate::{DEFAULT_MAX_DEPTH, MAX_INPUT, validate, validate_as_of};
 pub use walk::{Level, Unknown};

@@ -1,85 +1,146 @@
-//! Reading what the encoder wrote, field by field.
+//! Reading one level of a message in normal form, field by field.
+//!
+//! In normal form the records of a field follow each other, no record undoes another, and the first
+//! unknown one ends the known fields.
 
 use super::{DEFAULT_MAX_DEPTH, ITEM_TAG, read_item, validate};
 use crate::schema::{Field, MessageType};
 use crate::wire::{Cursor, Reader, Value};
 
-/// The fields of a message in normal form: ordinary ones in number order, then extensions.
-#[inline]
-pub fn runs<'t, 'a>(of: &'t MessageType, data: &'a [u8]) -> Runs<'t, 'a> {
-    Runs {
-        of,
-        reader: Reader::new(data),
+/// Says which records are of known fields. The defaults suit a part that has no oddity.
+pub trait Known: Copy {
+    type Field: Copy;
+
+    /// The ordinary field that has this tag, and whether it can have several records.
+    fn by_tag(self, tag: u32) -> Option<(Self::Field, bool)>;
+
+    /// Passes the value after `tag`, unless a parser would keep it as an unknown field.
+    #[inline(always)]
+    fn value<'a>(_: Self::Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
+        Some(cursor.value(tag))
+    }
+
+    /// Passes the first record of an extension, and gives its value and what `by_tag` would.
+    #[inline(always)]
+    fn read_extension<'a>(self, _: &mut Cursor<'a>) -> Option<((Self::Field, bool), Value<'a>)> {
+        None
     }
 }
 
-pub struct Runs<'t, 'a> {
-    of: &'t MessageType,
-    reader: Reader<'a>,
+/// The fields of a message in normal form: ordinary ones in number order, then extensions.
+#[inline(always)]
+pub fn runs<K: Known>(known: K, data: &[u8]) -> Runs<'_, K> {
+    Runs {
+        known,
+        cursor: Cursor::new(data),
+    }
+}
+
+pub struct Runs<'a, K> {
+    known: K,
+    cursor: Cursor<'a>,
 }
 
 /// All values of one field.
 #[derive(Clone, Copy)]
-pub struct Run<'t, 'a> {
-    pub field: &'t Field,
+pub struct FieldRun<'a, F> {
+    pub field: F,
+    pub records: &'a [u8],
     /// The value of the first record: the whole of a singular field, or a packed field's payload.
     pub first: Value<'a>,
     /// The records after the first.
     others: &'a [u8],
 }
 
-impl<'a> Runs<'_, 'a> {
+pub type Run<'t, 'a> = FieldRun<'a, &'t Field>;
+
+impl<'a, K> Runs<'a, K> {
     /// The unknown fields, once the iterator has ended.
-    #[inline]
+    #[inline(always)]
     pub fn unknown(&self) -> &'a [u8] {
-        self.reader.rest()
+        self.cursor.rest()
     }
 }
 
-impl<'t, 'a> Iterator for Runs<'t, 'a> {
-    type Item = Run<'t, 'a>;
+impl<'a, K: Known> Iterator for Runs<'a, K> {
+    type Item = FieldRun<'a, K::Field>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Run<'t, 'a>> {
-        if self.reader.is_empty() {
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.cursor.is_empty() {
             return None;
         }
-        let mut reader = self.reader;
-        let tag = reader.tag().ok()?;
-        let (field, first) = match self.of.field(tag >> 3) {
-            Some(field) => (field, known_value(field, tag, &mut reader)?),
+        let (start, mut cursor) = (self.cursor.pos(), self.cursor);
+        let tag = cursor.tag();
+        let ((field, repeats), first) = match self.known.by_tag(tag) {
+            Some(found) => (found, K::value(found.0, tag, &mut cursor)?),
             None => {
-                let (field, first, after) = extension(self.of, self.reader)?;
-                reader = after;
-                (field, first)
+                cursor = self.cursor;
+                self.known.read_extension(&mut cursor)?
             }
         };
-        let second = reader.pos();
-        if field.repeated && !field.packed {
-            let mut ahead = reader;
-            while ahead.tag() == Ok(tag) && known_value(field, tag, &mut ahead).is_some() {
-                reader = ahead;
-            }
+        let (second, mut ahead) = (cursor.pos(), cursor);
+        while repeats
+            && !ahead.is_empty()
+            && ahead.tag() == tag
+            && K::value(field, tag, &mut ahead).is_some()
+        {
+            cursor = ahead;
         }
-        self.reader = reader;
-        Some(Run {
+        self.cursor = cursor;
+        Some(FieldRun {
             field,
+            records: cursor.since(start),
             first,
-            others: reader.since(second),
+            others: cursor.since(second),
         })
     }
 }
 
-/// Reads a value unless a parser would have kept it as an unknown field.
-#[inline(always)]
-fn known_value<'a>(field: &Field, tag: u32, reader: &mut Reader<'a>) -> Option<Value<'a>> {
-    let value = reader.value(tag).ok().filter(|_| tag == field.tag)?;
-    let known = match value {
-        Value::Varint(bits) => field.accepts(bits),
-        Value::Bytes(entry) if field.is_map => is_whole_entry(field, entry).is_some(),
-        _ => true,
-    };
-    known.then_some(value)
+/// For all that the encoder writes. That includes groups, extensions, and unknown fields that have
+/// a known tag, such as a number that a closed enum lacks.
+impl<'t> Known for &'t MessageType {
+    type Field = &'t Field;
+
+    #[inline(always)]
+    fn by_tag(self, tag: u32) -> Option<(&'t Field, bool)> {
+        let field = self.field(tag >> 3).filter(|field| field.tag == tag)?;
+        Some((field, field.repeated && !field.packed))
+    }
+
+    #[inline(always)]
+    fn value<'a>(field: &Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
+        let mut reader = Reader::new(cursor.rest());
+        let value = reader.value(tag).ok()?;
+        cursor.skip(reader.pos());
+        let known = match value {
+            Value::Varint(bits) => field.accepts(bits),
+            Value::Bytes(entry) if field.is_map => is_whole_entry(field, entry).is_some(),
+            _ => true,
+        };
+        known.then_some(value)
+    }
+
+    /// The encoder may have copied the record as an unknown field that was parsed before the
+    /// extension was registered, so it is validated here.
+    #[cold]
+    fn read_extension<'a>(self, cursor: &mut Cursor<'a>) -> Option<((&'t Field, bool), Value<'a>)> {
+        let (start, tag) = (cursor.pos(), cursor.tag());
+        let (field, value) = if self.message_set && tag == ITEM_TAG {
+            let mut reader = Reader::new(cursor.rest());
+            let item = read_item(&mut reader, DEFAULT_MAX_DEPTH).ok()??;
+            cursor.skip(reader.pos());
+            (
+                self.extension(item.number)?,
+                Value::Bytes(&reader.since(0)[item.payload]),
+            )
+        } else {
+            let field = self.extension(tag >> 3).filter(|field| field.tag == tag)?;
+            (field, Self::value(field, tag, cursor)?)
+        };
+        validate(self, cursor.since(start), usize::MAX).ok()?;
+        Some(((field, field.repeated && !field.packed), value))
+    }
 }
 
 #[inline]
@@ -92,29 +153,6 @@ fn is_whole_entry(map: &Field, entry: &[u8]) -> Option<()> {
             .then_some(())?;
     }
     reader.is_empty().then_some(())
-}
-
-/// Reads an extension's first record. The encoder may have copied it as an unknown field that was
-/// parsed before the extension was registered, so it is validated here.
-#[cold]
-fn extension<'s, 'a>(
-    of: &'s MessageType,
-    mut reader: Reader<'a>,
-) -> Option<(&'s Field, Value<'a>, Reader<'a>)> {
-    let start = reader.pos();
-    let tag = reader.tag().ok()?;
-    let (field, value) = if of.message_set && tag == ITEM_TAG {
-        let item = read_item(&mut reader, DEFAULT_MAX_DEPTH).ok()??;
-        (
-            of.extension(item.number)?,
-            Value::Bytes(&reader.since(0)[item.payload]),
-        )
-    } else {
-        let field = of.extension(tag >> 3)?;
-        (field, known_value(field, tag, &mut reader)?)
-    };
-    validate(of, reader.since(start), usize::MAX).ok()?;
-    Some((field, value, reader))
 }
 
 /// The key and the value of a map entry in normal form.

@@ -6,7 +6,7 @@
 
 use super::Valid;
 use crate::schema::MessageType;
-use crate::schema::steps::{Action, NEEDED, RIVAL, Steps};
+use crate::schema::steps::{Action, Steps, Tally};
 use crate::wire::{Cursor, packed};
 
 const NUMBERS: usize = 32;
@@ -43,7 +43,7 @@ impl<'a> Sketch<'a> {
             return false;
         }
         let (steps, mut cursor) = (Steps::of(of), Cursor::new(self.part));
-        let (mut seen, mut zeros, mut unsure, mut flags) = (0u64, 0, 0, [0, 0]);
+        let (mut seen, mut zeros, mut unsure, mut tally) = (0u64, 0, 0, Tally::default());
         let (mut unknown, mut previous) = (NUMBERS, 0);
         while !cursor.is_empty() {
             let (start, tag) = (cursor.pos(), cursor.tag());
@@ -58,7 +58,7 @@ impl<'a> Sketch<'a> {
                 (unknown, previous) = (unknown + 1, 0);
                 continue;
             };
-            let at = usize::from(step.next & (RIVAL - 1)) >> 3;
+            let at = usize::from(step.next) >> 3;
             if at >= NUMBERS {
                 return false;
             }
@@ -68,8 +68,9 @@ impl<'a> Sketch<'a> {
                     let payload = cursor.bytes();
                     let is_unpadded = cursor.pos() - after_tag == 1 + payload.len();
                     let is_normal = match step.action {
-                        Action::Text | Action::Bytes | Action::PackedFixed => true,
-                        Action::Packed => packed::is_normal(payload, step.long),
+                        Action::Text | Action::Bytes => true,
+                        Action::PackedFixed32 | Action::PackedFixed64 => true,
+                        Action::PackedVarints => packed::is_normal(payload, step.long_varints),
                         _ => false,
                     };
                     (payload.is_empty(), is_normal && is_unpadded)
@@ -78,8 +79,8 @@ impl<'a> Sketch<'a> {
                     let bits = cursor.varint();
                     let written = cursor.since(after_tag);
                     match written {
-                        [only] => (bits == 0, only.wrapping_sub(step.least) < step.count),
-                        _ if step.long.is_normal(bits, written) => (false, true),
+                        &[only] => (bits == 0, step.is_short_varint(only)),
+                        _ if step.long_varints.is_normal(bits, written) => (false, true),
                         _ => return false,
                     }
                 }
@@ -100,14 +101,11 @@ impl<'a> Sketch<'a> {
             if is_zero && step.least != 0 {
                 zeros |= bit;
             }
-            if step.next >= RIVAL {
-                flags[0] += usize::from(step.next & NEEDED != 0);
-                flags[1] += usize::from(step.next & RIVAL != 0);
-            }
+            tally.add(steps.tally(tag as usize >> 3));
         }
         (self.set, self.unsure) = (seen & !zeros, unsure);
-        self.is_complete = flags[0] == of.required;
-        flags[1] <= 1
+        self.is_complete = tally.has_all_needed(of);
+        !tally.may_switch_oneof()
     }
 
     /// The records of each known field that is set, by number, and whether they are known to be in

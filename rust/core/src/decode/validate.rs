@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::entries::KeySet;
-use super::fault::{Fault, describe};
+use super::fault::{Stop, describe};
 use super::{Cause, DecodeError, ITEM_TAG, Report, read_item};
 use crate::schema::{Field, Kind, MessageType, extension_count};
 use crate::stack::descend;
@@ -53,7 +53,7 @@ pub(super) fn check(
     start: usize,
     max_depth: usize,
     extensions: usize,
-) -> Result<Report, Fault> {
+) -> Result<Report, Stop> {
     let depth = max_depth.min(MOST_LEVELS);
     let mut validator = Validator {
         data,
@@ -79,7 +79,7 @@ pub(super) struct Validator<'a> {
     reserve: usize,
     pub last_mark: usize,
     pub keys: KeySet,
-    fault: Option<Fault>,
+    fault: Option<Stop>,
 }
 
 impl Validator<'_> {
@@ -92,7 +92,7 @@ impl Validator<'_> {
     #[cold]
     pub fn fail<T>(&mut self, cause: Cause, at: usize, depth: usize) -> Option<T> {
         let depth = depth + self.reserve;
-        self.fault = Some(Fault { cause, at, depth });
+        self.fault = Some(Stop { cause, at, depth });
         None
     }
 

@@ -149,7 +149,7 @@ impl<'a> Level<'a> {
     pub fn read(&mut self, parts: &[&'a [u8]]) {
         let (of, valid) = (self.of, self.valid);
         let (mut previous, mut descents) = (0, 0);
-        let (mut oneofs, mut rivals) = (0u64, 0);
+        let (mut oneofs, mut oneofs_twice) = (0u64, 0);
         for part in parts {
             let mut cursor = valid.cursor(part);
             while !cursor.is_empty() {
@@ -172,14 +172,14 @@ impl<'a> Level<'a> {
                 previous = stretch.rank;
                 if let Some(oneof) = stretch.field.oneof {
                     // Oneofs that share a bit only cause a needless look.
-                    rivals |= oneofs & 1 << (oneof % 64);
+                    oneofs_twice |= oneofs & 1 << (oneof % 64);
                     oneofs |= 1 << (oneof % 64);
                 }
                 self.known.push(stretch);
             }
         }
-        if descents != 0 || rivals != 0 || valid.report.has_strays {
-            self.settle(descents, rivals != 0);
+        if descents != 0 || oneofs_twice != 0 || valid.report.has_strays {
+            self.settle(descents, oneofs_twice != 0);
         }
     }
 
@@ -219,12 +219,12 @@ impl<'a> Level<'a> {
     }
 
     #[inline(never)]
-    fn settle(&mut self, descents: usize, has_rivals: bool) {
+    fn settle(&mut self, descents: usize, switches_oneof: bool) {
         if self.valid.report.has_strays {
             self.note_strays();
         }
         let is_reversed = descents + 1 == self.known.len();
-        if has_rivals {
+        if switches_oneof {
             self.settle_oneofs();
         }
         match is_reversed {

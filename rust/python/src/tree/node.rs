@@ -1,12 +1,24 @@
 //! Expanding, reading and changing one message. Nothing here runs Python code.
 
-use tfwire_core::decode::{Found, Level, Sketch};
+use tfwire_core::decode::{Found, Known, Level, Sketch, runs};
 use tfwire_core::wire::Cursor;
 
 use super::list::{Items, List};
 use super::map::Map;
 use super::scalars;
-use crate::ffi::{BoundField, Class, Held, Input, Node, Obj, Res, Role, Span, State, View, Word};
+use crate::ffi::{
+    BoundField, Class, ClassInfo, Held, Input, Node, Obj, Res, Role, Span, State, View, Word,
+};
+
+impl<'c> Known for &'c Class {
+    type Field = &'c BoundField;
+
+    #[inline(always)]
+    fn by_tag(self, tag: u32) -> Option<(&'c BoundField, bool)> {
+        let member = ClassInfo::by_tag(self, tag)?;
+        Some((member, matches!(member.role, Role::List | Role::Map)))
+    }
+}
 
 impl Node {
     /// The message for a span.
@@ -47,25 +59,18 @@ impl Node {
             return self.expand_odd(class, input, part);
         }
         // With no oddity there is nothing for the walker to decide.
-        let (mut cursor, base) = (Cursor::new(part), span.range().start);
-        while !cursor.is_empty() {
-            let (start, tag) = (cursor.pos(), cursor.tag());
-            let Some(member) = class.by_tag(tag) else {
-                self.unknown_in_span().set(true);
-                break;
-            };
-            let word = if member.role == Role::SlotScalar {
-                Word::scalar(scalars::from_wire(
-                    class.gil(),
-                    member.kind,
-                    cursor.value(tag),
-                )?)
-            } else {
-                cursor.skip_run(tag);
-                self.lazy(member, (base + start..base + cursor.pos()).into())?
+        let mut fields = runs(class, part);
+        for run in &mut fields {
+            let member = run.field;
+            let word = match member.role {
+                Role::SlotScalar => {
+                    Word::scalar(scalars::from_wire(class.gil(), member.kind, run.first)?)
+                }
+                _ => self.lazy(member, input.span_of(run.records))?,
             };
             self.put_first(class, member, word);
         }
+        self.unknown_in_span().set(!fields.unknown().is_empty());
         Ok(())
     }
 
@@ -80,7 +85,7 @@ impl Node {
         for (records, _) in sketch.fields() {
             let mut cursor = Cursor::new(records);
             let tag = cursor.tag();
-            let member = class.by_tag(tag).expect("a sketch knows its fields");
+            let member = ClassInfo::by_tag(class, tag).expect("a sketch knows its fields");
             let word = match member.role {
                 Role::SlotScalar => Word::scalar(scalars::from_wire(
                     class.gil(),
