@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DESCRIPTOR_PROTO",
+    "FILE_KINDS",
     "STAND_INS",
     "builtin_module",
     "home_in_tfwire",
@@ -24,14 +25,17 @@ __all__ = [
 DESCRIPTOR_PROTO = "google/protobuf/descriptor.proto"
 # Built-in files that may be out of date, so that a user's own version comes first.
 STAND_INS: list[str] = []
+# For types whose names start so, the module that knows their files: a `_files.kinds.Family`.
+FILE_KINDS: dict[str, str] = {}
 # The package that holds the built-in files under each folder.
 _HOMES = {"google/protobuf/": "tfwire.protobuf"}
 
 
-def register(homes: dict[str, str], stand_ins: list[str]) -> None:
+def register(homes: dict[str, str], stand_ins: list[str], file_kinds: dict[str, str]) -> None:
     """Declares more built-in files: the package for each folder, and which files are stand-ins."""
     _HOMES.update(homes)
     STAND_INS.extend(stand_ins)
+    FILE_KINDS.update(file_kinds)
 
 
 def module_name(file_name: str, package: str = "") -> str:

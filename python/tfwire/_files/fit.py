@@ -7,16 +7,16 @@ takes constant time, and works on a truncated file too.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tfwire._base.signatures import CONTROL
 from tfwire._runtime.shared import wire
 
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor
 
-__all__ = ["CONTROL", "LENGTH", "Fit", "outline"]
+__all__ = ["LENGTH", "Fit", "outline"]
 
 LENGTH = wire.DELIMITED
 _STRING = 9
@@ -31,8 +31,6 @@ _WIRE_TYPES = {
 # The size of the sample: fields in a message, and how many elements of a list at each depth.
 _FIELDS = 16
 _ELEMENTS = (4, 2, 1, 1, 1)
-
-CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")  # bytes that text does not hold
 
 
 def outline(data: bytes, start: int = 0, end: int = 1 << 32) -> Iterator[tuple[int, int, int, int]]:

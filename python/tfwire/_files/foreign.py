@@ -1,22 +1,25 @@
-"""Recognises the files that people mistake for a model. Each answer completes "the file is"."""
+"""Recognises the files that people mistake for a message. Each answer completes "the file is"."""
 
 from __future__ import annotations
 
-import zlib
+import io
 
+from tfwire._io.compression import Stream
+from tfwire._io.framings.tfrecord import HEADER, starts_record
 from tfwire._io.whole_file import HEAD
-from tfwire._runtime.backend import records
 
 __all__ = [
     "CHECKPOINT_DATA",
+    "HDF5",
     "HEAD",
+    "KERAS",
     "PARQUET_MAGIC",
     "RECORDS",
+    "RIEGELI",
     "TABLE_MAGIC",
     "failed_download",
     "identify",
     "identify_table",
-    "starts_record",
 ]
 
 PARQUET_MAGIC = b"PAR1\x15"
@@ -29,13 +32,13 @@ RECORDS = (
     "tfwire.examples or tfwire.events, or run `tfwire show`"
 )
 
-_EXPORT = "load it in Keras and call model.export() to get a SavedModel"
+HDF5 = "HDF5, as a Keras .h5 model is"
+KERAS = "a Keras archive (.keras)"
+RIEGELI = "a Riegeli file, which tfwire does not read"
 _UNPACK = "unpack it first"
 _SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
-    b"\x89HDF\r\n\x1a\n": f"HDF5, as a Keras .h5 model is; {_EXPORT}",
-    b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f": (
-        "a Riegeli file, as a chunked SavedModel (.cpb) is, which tfwire does not read"
-    ),
+    b"\x89HDF\r\n\x1a\n": HDF5,
+    b"\x83\xaf\x70\xd1\x0d\x88\x4a\x3f": RIEGELI,
     b"\x93NUMPY": "a NumPy array (.npy)",
     (b"\x80\x02\x8a\x0a", b"\x80\x02c", b"\x80\x03c", b"\x80\x04\x95", b"\x80\x05\x95"): (
         "a Python pickle, as an old PyTorch model is"
@@ -75,13 +78,13 @@ def identify(head: bytes) -> str | None:
         return "a TensorFlow Lite (TFLite) model, which is a FlatBuffer and not a protobuf"
     if head.startswith(b"PK\x03\x04"):
         if b"metadata.json" in head[:1024] or b"config.json" in head[:1024]:
-            return f"a Keras archive (.keras); {_EXPORT}"
+            return KERAS
         return "a PyTorch model" if b"data.pkl" in head[:1024] else f"a zip archive; {_UNPACK}"
     if head[257:263] == b"ustar\0" or head[257:265] == b"ustar  \0":
         return f"a tar archive; {_UNPACK}"
     if head[4:10] == b'\0\0\0\0{"':
         return "in the safetensors format"
-    if starts_record(head) or starts_record(_inflate_start(head)):
+    if starts_record(Stream(io.BytesIO(head).read, None, 0).read(HEADER)):
         return RECORDS
     if head and not head.strip(b"\0"):
         return "filled with zero bytes at its start; copy or download it again"
@@ -95,15 +98,3 @@ def identify_table(name: str, data: bytes) -> str | None:
     if name.endswith(".index"):
         return f"a checkpoint's index; {_WEIGHTS}"
     return f"a single-file (V1) checkpoint, or an index that has lost its suffix; {_WEIGHTS}"
-
-
-def starts_record(data: bytes) -> bool:
-    """Whether `data` starts as a TFRecord does, with a length and its checksum."""
-    return len(data) >= 12 and records.split(data[:12], 0, False, 0)[2] != "length"
-
-
-def _inflate_start(head: bytes) -> bytes:
-    try:
-        return zlib.decompressobj().decompress(head, 12)
-    except zlib.error:
-        return b""

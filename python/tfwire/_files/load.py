@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tfwire._base import interruptible
 from tfwire._base.errors import DecodeError, Error
-from tfwire._files import foreign
-from tfwire._files.fit import CONTROL, Fit
+from tfwire._base.signatures import CONTROL, is_binary, is_gzip
+from tfwire._base.wording import listing
+from tfwire._files import foreign, kinds
+from tfwire._files.fit import Fit
 from tfwire._io.streams import Readable
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
-from tfwire._tf.files import kinds
-from tfwire._tf.files.folders import MODEL_FILES, main_file
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 
@@ -27,8 +27,8 @@ __all__ = ["RecordsError", "load"]
 
 _M = TypeVar("_M", bound=Message)
 
+_DESCRIPTOR_SET = "google.protobuf.FileDescriptorSet"  # which a GraphDef parses as
 _CONVINCING = 4  # more fields than this do not fit a type by chance
-_BUILT_IN = ("tensorflow.", "google.protobuf.FileDescriptorSet")
 
 
 class RecordsError(DecodeError):
@@ -81,14 +81,13 @@ def load(
     if mmap and not isinstance(source, str | os.PathLike):
         raise TypeError("mmap=True needs a path")
     wanted = cls.DESCRIPTOR if cls else None
-    model_folder = False
+    in_folder = False
     with contextlib.ExitStack() as stack:
         file: Readable
         if isinstance(source, str | os.PathLike):
             name = os.fspath(source)
-            if os.path.isdir(name):
-                name = main_file(name)
-                model_folder = name.endswith(MODEL_FILES)
+            if in_folder := os.path.isdir(name):
+                name = _main_file(name, wanted)
             file = stack.enter_context(open(name, "rb", buffering=0))
         elif hasattr(source, "read"):
             file, name = source, str(getattr(source, "name", "the input"))
@@ -112,13 +111,22 @@ def load(
         except Error as error:
             error.args = (f"{name}: {error}",)
             raise
-    found = type(message).DESCRIPTOR
-    if model_folder and not cls and found.name != "SavedModel":
-        raise DecodeError(
-            f"{name}: the file is {kinds.describe(found)}, not a SavedModel, so the "
-            "folder cannot be served; to open it as what it is, name the file and not the folder"
-        )
+    if in_folder and not cls:
+        kinds.registered().check_main_file(name, type(message).DESCRIPTOR)
     return message
+
+
+def _main_file(folder: str, wanted: Descriptor | None) -> str:
+    if family := kinds.family_of(wanted):
+        return family.main_file(folder)
+    names = sorted(os.listdir(folder))
+    advice = f"name one of its files: {listing(names)}" if names else "it is empty"
+    raise Error(f"{folder}: this is a folder; {advice}")
+
+
+def _foreign_error(found: str, wanted: Descriptor | None) -> DecodeError:
+    family = kinds.family_of(wanted)
+    return DecodeError(f"the file is {found}{family.ADVICE.get(found, '') if family else ''}")
 
 
 class _Mapped(_mmap.mmap):
@@ -132,9 +140,9 @@ def _mapped(path: str) -> Any:
     if not os.path.isfile(path) or os.path.getsize(path) < foreign.HEAD:
         return None
     with open(path, "rb") as file:
-        data = _Mapped(file.fileno(), 0, access=_mmap.ACCESS_READ)
+        data: Any = _Mapped(file.fileno(), 0, access=_mmap.ACCESS_READ)
     data.path = path
-    return data if data[:2] != b"\x1f\x8b" and CONTROL.search(data, 0, 1024) else None
+    return data if not is_gzip(data) and is_binary(data) else None
 
 
 def _check_head(head: bytes, wanted: Descriptor | None) -> None:
@@ -143,19 +151,19 @@ def _check_head(head: bytes, wanted: Descriptor | None) -> None:
     if found == foreign.RECORDS:
         raise RecordsError(f"the file is {found}")
     if found and (not wanted or Fit(head, wanted).faults):
-        raise DecodeError(f"the file is {found}")
+        raise _foreign_error(found, wanted)
 
 
 def _parse(name: str, data: bytes, wanted: Descriptor | None, lenient: bool, depth: int) -> Message:
     try:
         if not data:
             raise DecodeError("the file is empty (0 bytes)", 0)
-        if CONTROL.search(data, 0, 1024):
+        if is_binary(data):
             return _parse_binary(data, wanted, depth)
         return _parse_printable(data, wanted, lenient, depth)
     except Error:
         if found := foreign.identify(data[: foreign.HEAD]) or foreign.identify_table(name, data):
-            raise DecodeError(f"the file is {found}") from None
+            raise _foreign_error(found, wanted) from None
         raise
 
 
@@ -178,9 +186,10 @@ def _parse_printable(data: bytes, wanted: Descriptor | None, lenient: bool, dept
 
 
 def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Message:
-    found = None if wanted else kinds.identify(data)
-    descriptor = wanted or kinds.self_evident(found.type if found else None, "binary")
+    found = None if wanted else kinds.registered().identify(data)
+    descriptor = wanted or kinds.registered().self_evident(found.type if found else None, "binary")
     fit = found or Fit(data, descriptor)
+    is_known = kinds.family_of(descriptor) or descriptor.full_name == _DESCRIPTOR_SET
     message: Message = GetMessageClass(descriptor)()
     try:
         if isinstance(data, _Mapped):
@@ -192,16 +201,17 @@ def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Mes
         if fit.faults and (found or fit.score <= 0):
             raise DecodeError(f"the file is not {kinds.describe(descriptor)}: {fit.faults[0]}")
     except DecodeError:
-        _refuse_better_fit(data, fit)
+        if is_known:
+            _refuse_better_fit(data, fit)
         raise
     # Built-in types parse as one another: an OpList is a GraphDef with binary for op names.
-    if fit.faults or descriptor.full_name.startswith(_BUILT_IN):
+    if fit.faults or is_known:
         _refuse_better_fit(data, fit)
     return message
 
 
 def _refuse_better_fit(data: bytes, fit: Fit) -> None:
-    rival = kinds.identify(data) if fit.doubtful else None
+    rival = kinds.registered().identify(data) if fit.doubtful else None
     # Odd strings alone are outweighed only by a type that explains many fields.
     least = 0 if fit.faults or fit.unknown else _CONVINCING
     if rival and not rival.faults and rival.known > least and rival.score > fit.score:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import errno
 import os
-import zlib
 from typing import Literal, TypeAlias
 
 from tfwire._base.errors import EncodeError, Error
+from tfwire._files.kinds import family_of
 from tfwire._io.atomic import AtomicFile
+from tfwire._io.compression import compressor
 from tfwire._io.streams import Writable, chunks, require_writable, write_all
-from tfwire._tf.files.folders import MODEL_FILES, STATE_FILE, forget_fingerprint, model_file
 from tfwire.protobuf.message import Message
 
-__all__ = ["Format", "file_in_folder", "save"]
+__all__ = ["Format", "save"]
 
 Format: TypeAlias = Literal["binary", "text", "json"]
 
@@ -44,51 +43,39 @@ def save(
         raise TypeError(f"expected a tfwire message, not {type(message).__name__}; {advice}")
     if format not in (None, "binary", "text", "json"):
         raise ValueError(f"format must be 'binary', 'text' or 'json', not {format!r}")
+    family = family_of(type(message).DESCRIPTOR)
     if not isinstance(target, str | os.PathLike):
         require_writable(target)
         name = str(getattr(target, "name", ""))
         write_all(target, _encode(message, format or _format_of(name), drop_unknown))
-        if os.path.isfile(name):
-            forget_fingerprint(name)
+        if family and os.path.isfile(name):
+            family.before_replacing(name)
         return
 
     path = os.fspath(target)
-    if type(message).DESCRIPTOR.full_name == "tensorflow.SavedModel":
-        if os.path.isdir(path):
-            path = file_in_folder(path, format)
-        elif path.endswith(("/", os.sep)):
-            advice = "copy the model's folder first, since the message lacks its variables"
-            raise FileNotFoundError(errno.ENOENT, f"No such folder; {advice}", path)
+    if family:
+        path = family.target_file(path, type(message).DESCRIPTOR, format)
     try:
         data = _encode(message, format or _format_of(path), drop_unknown)
     except Error as error:
         error.args = (f"{path}: {error}",)
         raise
-    deflater = zlib.compressobj(wbits=16 + zlib.MAX_WBITS) if path.lower().endswith(".gz") else None
+    deflater = compressor("gzip" if path.lower().endswith(".gz") else None)
     with AtomicFile(path) as file:
         for chunk in chunks(data):
             file.write(deflater.compress(chunk) if deflater else chunk)
         if deflater:
             file.write(deflater.flush())
         file.flush()  # so that a full disk leaves the fingerprint with the old model
-        forget_fingerprint(path)
+        if family:
+            family.before_replacing(path)
 
 
 def _format_of(path: str) -> Format:
     name = os.path.basename(path).lower().removesuffix(".gz")
     if name.endswith(".json"):
         return "json"
-    return "text" if name.endswith(_TEXT_SUFFIXES) or name == STATE_FILE else "binary"
-
-
-def file_in_folder(folder: str, format: Format | None) -> str:
-    """The file that saving a SavedModel to its folder writes."""
-    if format == "json":
-        raise ValueError("a SavedModel's folder holds binary or text; name a .json file")
-    binary, text, _ = (os.path.join(folder, name) for name in MODEL_FILES)
-    if format == "text" and model_file(folder) == binary:
-        raise Error(f"{binary} would hide a saved_model.pbtxt beside it; remove it first")
-    return text if format == "text" or (not format and model_file(folder) == text) else binary
+    return "text" if name.endswith(_TEXT_SUFFIXES) or name == "checkpoint" else "binary"
 
 
 def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:

@@ -8,6 +8,7 @@ from typing import Any
 
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
+from tfwire._base.signatures import CONTROL, is_gzip
 from tfwire._files.builtin import builtin_files
 from tfwire._files.load import load
 from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members
@@ -19,10 +20,7 @@ from tfwire.protobuf.message_factory import GetMessages
 __all__ = ["Protos", "find_class", "load_proto"]
 
 _Path = str | os.PathLike[str]
-# Gzip; JSON or text format; or binary, which has control characters that UTF-16's zeros are not.
-_SET = re.compile(
-    rb"\x1f\x8b|(\xef\xbb\xbf)?(\s|#.*\n)*+(\{|file\s*[:{<])|\n[\s\S]*[\x01-\x08\x0e-\x1f]"
-)
+_TEXT_SET = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*+(\{|file\s*[:{<])")  # JSON or text format
 
 
 class Protos:
@@ -130,7 +128,10 @@ def find_class(name: str, paths: Sequence[str], include: Sequence[str] = ()) -> 
 def _is_source(path: Path) -> bool:
     """Whether the file is a .proto source, whatever its name, and not a set in any encoding."""
     with path.open("rb") as file:
-        return not _SET.match(file.read(4096))
+        head = file.read(4096)
+    # A binary set starts with the tag of its first file. Zeros alone may be a source in UTF-16.
+    is_binary_set = head.startswith(b"\n") and CONTROL.search(head.replace(b"\0", b""))
+    return not (is_gzip(head) or is_binary_set or _TEXT_SET.match(head))
 
 
 def _add_builtin_imports(protos: list[FileDescriptorProto], path: _Path) -> None:

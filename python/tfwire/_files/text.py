@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._base.errors import DecodeError, Error
-from tfwire._files import foreign
+from tfwire._files import foreign, kinds
 from tfwire._files.builtin import find_message
-from tfwire._tf.files import kinds
 from tfwire.protobuf.message import Message
 from tfwire.protobuf.message_factory import GetMessageClass
 
@@ -56,7 +55,7 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
         raise DecodeError(f"the file starts with {mark}, {what}; remove it")
     is_json = "#" not in text[:start] and _JSON_START.match(head) is not None
     opening = f"text that starts {text[start : start + 30].strip()!r}"
-    descriptor = wanted or kinds.self_evident(_type_of(head), opening)
+    descriptor = wanted or kinds.registered().self_evident(_type_of(head), opening)
     message: Message = GetMessageClass(descriptor)()
     pool = descriptor.file.pool
     for name in set(_TYPE_URL.findall(text)):
@@ -80,7 +79,7 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
         if not Message.ListFields(message):
             raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
     except Error as error:
-        if wanted and (found := _type_of(head, wanted)):
+        if wanted and kinds.family_of(wanted) and (found := _type_of(head, wanted)):
             kinds.refuse_other_type(found, wanted)
         explanation = str(error)
         for theirs, ours in _OPTION_NAMES.items():
@@ -96,7 +95,9 @@ def _type_of(head: bytes, favourite: Descriptor | None = None) -> Descriptor | N
     """
     names = set(_top_level_names(head))
     best, most = None, 0
-    for descriptor in itertools.chain([favourite] if favourite else [], kinds.known_types()):
+    for descriptor in itertools.chain(
+        [favourite] if favourite else [], kinds.registered().known_types()
+    ):
         shared = sum(field.name in names or field.json_name in names for field in descriptor.fields)
         if shared > most and 2 * shared >= len(names):
             best, most = descriptor, shared

@@ -1,17 +1,20 @@
-"""The framed bytes of a file, decompressed if they need to be."""
+"""Tells, reads and writes each kind of compression."""
 
 import io
+import os
 import re
+import zlib
 from collections.abc import Callable
 
 from tfwire._base.errors import DecodeError
-from tfwire._files.foreign import starts_record
+from tfwire._base.signatures import is_gzip
+from tfwire._io.framings.tfrecord import OVERHEAD, starts_record
 from tfwire._runtime.backend import checkpoint, records, varint
 
-__all__ = ["HEADER", "OVERHEAD", "Stream"]
+__all__ = ["Stream", "compression_named", "compressor"]
 
-HEADER = 12
-OVERHEAD = 16
+_SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
+_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 _COMPRESSED_PIECE = 1 << 18
 # TensorFlow writes Snappy as raw blocks, each after its size in 4 big-endian bytes. A block starts
 # with a varint, its plain size. The first is small, and opens with a literal (a tag of 4n) that
@@ -24,11 +27,25 @@ _SNAPPY_START = re.compile(
 _SNAPPY_BUFFER = 1 << 18  # only a longer record makes a longer block
 
 
+def compression_named(path: str | os.PathLike[str]) -> str | None:
+    """The compression that a file's suffix asks for."""
+    return _SUFFIXES.get(os.path.splitext(path)[1].lower())
+
+
+def compressor(compression: str | None) -> "zlib._Compress | None":
+    if compression is not None and compression not in _WINDOW_BITS:
+        raise ValueError(
+            f"compression is {compression!r}; it must be 'auto', 'gzip', 'zlib' or None"
+        )
+    return zlib.compressobj(wbits=_WINDOW_BITS[compression]) if compression else None
+
+
 class Stream:
     """Reads a plain, gzip, zlib or Snappy file, or several compressed ones joined, as plain bytes.
 
     A fault in the compression ends the stream and is left in `fault`, so that the caller can use
-    what came before it.
+    what came before it. `compression` is told from the content unless it is given. In a `padded`
+    file, zeros may follow each compressed stream, as `gzip` allows.
     """
 
     def __init__(
@@ -37,12 +54,14 @@ class Stream:
         progress: Callable[[int], object] | None,
         longest: int,
         *,
-        is_plain: bool = False,
+        compression: str | None = "auto",
+        padded: bool = False,
     ) -> None:
         self._read = read
         self._progress = progress
         self._input = self._take(OVERHEAD)
-        self.compression = None if is_plain else _compression(self._input)
+        self.compression = _compression(self._input) if compression == "auto" else compression
+        self._padded = padded
         self.fault: str | None = None
         self._member: records.Inflater | None = None
         self._at = 0  # in `_input`, if that is compressed
@@ -102,6 +121,9 @@ class Stream:
                 self._input, self._at = self._take(_COMPRESSED_PIECE), 0
             if not self._input and not self._member:
                 break
+            if self._padded and not self._member and not self._input[self._at]:
+                self._input, self._at = self._input[self._at :].lstrip(b"\0"), 0
+                continue
             member = self._member or records.Inflater(self.compression == "gzip")
             piece, self._at, state = member.inflate(self._input, self._at, size)
             if state == "damaged":
@@ -125,7 +147,7 @@ def _compression(head: bytes) -> str | None:
     # The length of a plain file's first record can look like any signature.
     if len(head) < 2 or starts_record(head):
         return None
-    if head.startswith(b"\x1f\x8b"):
+    if is_gzip(head):
         return "gzip"
     # Bytes 2 to 7 of a small length are zeros, which tells a damaged header from zlib's.
     if head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0 and any(head[2:8]):

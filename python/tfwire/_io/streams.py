@@ -2,12 +2,13 @@
 
 import errno
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 __all__ = [
     "CHUNK",
     "Readable",
+    "Rewound",
     "Writable",
     "chunks",
     "read_some",
@@ -29,6 +30,17 @@ class Writable(Protocol):
     """A file opened for writing bytes."""
 
     def write(self, data: bytes, /) -> object: ...
+
+
+class Rewound:
+    """A stream with its start put back, since a pipe cannot be opened twice."""
+
+    def __init__(self, head: bytes, read: Callable[[int], bytes], name: str = "") -> None:
+        self.name, self._head, self._read = name, io.BytesIO(head), read
+
+    def read(self, size: int, /) -> bytes:
+        start = self._head.read(size)
+        return start + self._read(size - len(start)) if len(start) < size else start
 
 
 def chunks(data: bytes) -> Iterator[bytes]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 import os
-import zlib
 from collections.abc import Callable
+from functools import partial
 
 from tfwire._base.errors import DecodeError
-from tfwire._io.streams import CHUNK, Readable, read_some, read_up_to
+from tfwire._base.signatures import is_gzip
+from tfwire._io.compression import Stream
+from tfwire._io.streams import Readable, Rewound, read_some, read_up_to
 
 __all__ = ["HEAD", "MAX_DECOMPRESSED", "read_all"]
 
@@ -17,37 +19,23 @@ MAX_DECOMPRESSED = 1 << 30
 _MAX_SIZE = (1 << 32) - 1  # what the parser takes
 
 
-class _Rewound:
-    """A stream with its start put back."""
-
-    def __init__(self, head: bytes, rest: Readable) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = rest
-
-    def read(self, size: int = CHUNK, /) -> bytes:
-        return self._head.read(size) or read_some(self._rest, size)
-
-
 def read_all(
     file: Readable, check_head: Callable[[bytes], None], max_decompressed_bytes: int
 ) -> bytes:
     """The rest of the file, decompressed if it is gzip. `check_head` sees its start first."""
-    head = read_up_to(file, HEAD)
-    if not head.startswith(b"\x1f\x8b"):
+    read = partial(read_up_to, file)
+    head = read(HEAD)
+    if not is_gzip(head):
         check_head(head)
         return _read_plain(file, head)
 
-    import gzip
-
-    try:
-        with gzip.GzipFile(fileobj=_Rewound(head, file), mode="rb") as plain:  # type: ignore[call-overload]
-            head = read_up_to(plain, HEAD)
-            check_head(head)
-            data = read_up_to(_Rewound(head, plain), max_decompressed_bytes + 1)
-    except EOFError:
-        raise DecodeError("the gzip stream ends early; the file is truncated") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise DecodeError(f"the gzip stream is damaged: {error}") from None
+    stream = Stream(Rewound(head, read).read, None, 0, compression="gzip", padded=True)
+    head = stream.read(HEAD)
+    if not stream.fault:
+        check_head(head)
+    data = read_up_to(Rewound(head, stream.read), max_decompressed_bytes + 1)
+    if stream.fault:
+        raise DecodeError(stream.fault)
     if len(data) > max_decompressed_bytes:
         raise DecodeError(
             f"the file decompresses to more than the limit of {max_decompressed_bytes} bytes; "
@@ -61,6 +49,8 @@ def _read_plain(file: Readable, head: bytes) -> bytes:
         # One read of the known size, so that the bytes are never copied.
         if size - file.seek(-len(head), os.SEEK_CUR) <= _MAX_SIZE:
             return file.readall()
-    elif len(data := read_up_to(_Rewound(head, file), _MAX_SIZE + 1)) <= _MAX_SIZE:
+    elif (
+        len(data := read_up_to(Rewound(head, partial(read_some, file)), _MAX_SIZE + 1)) <= _MAX_SIZE
+    ):
         return data
     raise DecodeError("the file has 4 GiB or more, which is above the limit for one message")

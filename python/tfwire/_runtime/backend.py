@@ -90,7 +90,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tfwire._runtime.pure import json, messages, records, text, varint
+    from tfwire._runtime.pure import checkpoint, json, messages, records, text, varint
 else:
 
     def __getattr__(wanted: str) -> object:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tfwire
-from tfwire._files.save import file_in_folder
-from tfwire._tf.files.folders import FINGERPRINT_FILE, MODEL_FILES, model_file
+from tfwire._files.kinds import family_of
 from tfwire.cli._options import refuse_own_input, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.cli._types import type_options
@@ -78,16 +77,27 @@ def command(
     if target == "-":
         tfwire.save(message, sys.stdout.buffer, format=to or "text", drop_unknown=drop_unknown)
     else:
-        written = file_in_folder(target, to) if os.path.isdir(target) and to != "json" else target
-        read = model_file(source) if os.path.isdir(source) else None
-        inputs = ["<stdin>"] if source == "-" else _with_companions(read or source)
+        written, inputs = target, ["<stdin>" if source == "-" else source]
+        if family_of(type(message).DESCRIPTOR):
+            written, inputs = _model_files(source, target, to)
         refuse_own_input(written, inputs)
         with progress(f"Writing {target}"):
             tfwire.save(message, target, format=to, drop_unknown=drop_unknown)
 
 
+def _model_files(source: str, target: str, to: Format | None) -> tuple[str, list[str]]:
+    """The file that is written and those that are read, where either may be a model's folder."""
+    from tfwire._tf.files.folders import file_in_folder, model_file
+
+    written = file_in_folder(target, to) if os.path.isdir(target) and to != "json" else target
+    read = model_file(source) if os.path.isdir(source) else None
+    return written, ["<stdin>"] if source == "-" else _with_companions(read or source)
+
+
 def _with_companions(path: str) -> list[str]:
     """The file, and the weights, assets and fingerprint that belong to the model in it."""
+    from tfwire._tf.files.folders import FINGERPRINT_FILE, MODEL_FILES
+
     folder = os.path.dirname(path)
     patterns = []
     if os.path.basename(path) in MODEL_FILES:

@@ -6,15 +6,12 @@ from typing import Any
 
 import click
 
+from tfwire._base.difference import Difference
 from tfwire._base.wording import count
-from tfwire.checkpoint import Checkpoint
 from tfwire.cli._options import json_option, unknown_field_option
 from tfwire.cli._output import line, print_json
-from tfwire.cli._parameters import labels
 from tfwire.cli._progress import progress
 from tfwire.cli._types import is_model, type_options
-from tfwire.ops import Difference, diff
-from tfwire.ops._stored import open_stored
 
 __all__ = ["command"]
 
@@ -41,6 +38,8 @@ def command(
         if cls and not is_model(cls):
             differences = list(_by_field(a, b, cls, allow_unknown_field))
         else:
+            from tfwire.ops import diff
+
             differences = diff(a, b, allow_unknown_field=allow_unknown_field)
     paths = (
         _paths(a, b, allow_unknown_field) if any(d.kind == "weight" for d in differences) else {}
@@ -65,6 +64,10 @@ def command(
 
 def _paths(a: str, b: str, allow_unknown_field: bool) -> dict[str, str]:
     """The authors' name for each key of either checkpoint."""
+    from tfwire.checkpoint import Checkpoint
+    from tfwire.cli._parameters import labels
+    from tfwire.ops._stored import open_stored
+
     paths: dict[str, str] = {}
     for path in (b, a):
         if prefix := open_stored(path, allow_unknown_field=allow_unknown_field).latest().prefix:

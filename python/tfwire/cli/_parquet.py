@@ -13,7 +13,7 @@ from typing import Any, cast
 
 import click
 
-from tfwire import examples
+import tfwire
 from tfwire._base.wording import listing
 from tfwire._files.foreign import PARQUET_MAGIC
 from tfwire._io.sources import Source, shards_of_any_count
@@ -73,7 +73,7 @@ def to_records(sources: list[Source], names: Sequence[str], output: str) -> tupl
     target = output_for(output, "auto")
     target.note = note
     with target.guard():
-        return examples.write(cast(Any, target), batches()), list(types)
+        return tfwire.examples.write(cast(Any, target), batches()), list(types)
 
 
 def noted_columns(sources: list[Source]) -> tuple[set[str], set[str]]:

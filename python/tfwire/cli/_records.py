@@ -11,20 +11,16 @@ from typing import Any, Unpack
 
 import click
 
-from tfwire import examples, records
+from tfwire import records
 from tfwire._base.wording import count
 from tfwire._io.parallel import thread_count
 from tfwire._io.sources import Source, missing_shards, resolve, shard_names
-from tfwire._tf.arrow import to_pyarrow
 from tfwire.cli import _data, _parquet, _typed
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, limit_option, refuse_own_input
 from tfwire.cli._rows import row_of, type_of
 from tfwire.cli._types import type_options
-from tfwire.events._runs import is_log_name
-from tfwire.examples._read import MAX_FEATURES, schema_of
-from tfwire.examples._specs import BYTES, columns_of
-from tfwire.records._blocks import Block, DamageWarning, Options, blocks
+from tfwire.records._blocks import MAX_FEATURES, Block, DamageWarning, Options, blocks
 from tfwire.records._datasets import of_split
 
 __all__ = ["command", "is_log", "print_summary", "summarise"]
@@ -134,6 +130,8 @@ def command(
 
 def is_log(sources: list[Source]) -> bool:
     """Whether the first file has a log's name, or starts with an Event."""
+    from tfwire.events._runs import is_log_name
+
     if is_log_name(os.path.basename(sources[0].name)):
         return True
     return type_of(next(records.read(sources), b"")) == _EVENT
@@ -157,6 +155,8 @@ def summarise(
         if kind in (None, _EVENT):
             summary |= {"type": kind, "records": sum(map(len, chain(first, rest)))}
         else:
+            from tfwire.examples._read import schema_of
+
             schema = asdict(schema_of(chain(first, rest), thread_count(None), max_features))
             summary |= {key: value for key, value in schema.items() if not key.startswith("_")}
     return summary | {"compression": [name or "none" for name in compressions]}
@@ -231,6 +231,10 @@ def _export(
     lists: tuple[str, ...],
     max_features: int,
 ) -> tuple[int, list[str]]:
+    from tfwire import examples
+    from tfwire._tf.arrow import to_pyarrow
+    from tfwire.examples._specs import BYTES, columns_of
+
     if not output.lower().endswith(".parquet"):
         raise click.ClickException(
             f"{output}: the name must end in .parquet; .jsonl and .csv need --type"

@@ -8,7 +8,8 @@ from collections.abc import Callable, Hashable, Iterator
 
 from tfwire._base.errors import Error
 from tfwire._files import foreign
-from tfwire._io.compression import HEADER, Stream
+from tfwire._io.compression import Stream
+from tfwire._io.framings.tfrecord import HEADER, starts_record
 from tfwire._io.sources import Source, Sources, resolve
 from tfwire.records._blocks import DEFAULTS, DamageWarning
 
@@ -122,7 +123,7 @@ def _fault(path: str, skip_bad: bool = False) -> str | None:
     try:
         with open(path, "rb") as file:
             stream = Stream(file.read, None, DEFAULTS["max_record_bytes"])
-            if foreign.starts_record(stream.read(HEADER)) or not file.tell():
+            if starts_record(stream.read(HEADER)) or not file.tell():
                 return None
             file.seek(0)
             head = file.read(foreign.HEAD)

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Iterator
 
 from tfwire._base.errors import DecodeError
-from tfwire._io.compression import OVERHEAD, Stream
+from tfwire._io.compression import Stream
+from tfwire._io.framings.tfrecord import OVERHEAD
 from tfwire._io.sources import Source
 from tfwire.records._blocks import Block, Cutter, DamageWarning, Options
 

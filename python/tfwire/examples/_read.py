@@ -36,13 +36,12 @@ from tfwire.examples._specs import (
     quoted,
     specs_of,
 )
-from tfwire.records._blocks import Block, Options, blocks
+from tfwire.records._blocks import MAX_FEATURES, Block, Options, blocks
 from tfwire.records._shuffle import Loose
 from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample
 
 __all__ = ["MAX_FEATURES", "infer_schema", "parse", "read", "read_numpy", "schema_of"]
 
-MAX_FEATURES = 10_000
 _TASK_BYTES = 1 << 22
 # Rows times columns. A row takes room in every column, even if its record is tiny.
 _TASK_CELLS = 1 << 21

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tfwire._base.difference import Difference
+
 __all__ = ["WARNING", "Difference", "Finding"]
 
 WARNING = "warning"
@@ -19,23 +21,3 @@ class Finding(NamedTuple):
     op: str = ""
     attr: str = ""
     tags: tuple[str, ...] = ()
-    """The tags of the meta graph."""
-
-
-class Difference(NamedTuple):
-    """One way in which two models differ. Fields that do not apply are empty."""
-
-    kind: str
-    """`meta-graph`, `signature`, `function`, `node`, `attr`, `weight` or `asset`."""
-    change: str
-    """`added`, `removed` or `changed`."""
-    name: str
-    """The name of the signature, function, node, variable or asset."""
-    detail: str = ""
-    function: str = ""
-    """The function that holds the node, by its name in the first model."""
-    attr: str = ""
-    largest_change: float | None = None
-    """The largest absolute difference between two weights of one shape."""
-    tags: tuple[str, ...] = ()
-    """The tags of the meta graph, in the first model."""

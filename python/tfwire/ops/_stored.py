@@ -7,9 +7,9 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfwire._base.errors import Error
+from tfwire._files.kinds import describe
 from tfwire._files.load import load
 from tfwire._tf.files.folders import MODEL_FILES, model_file
-from tfwire._tf.files.kinds import describe
 from tfwire.checkpoint._paths import companion, find_prefix, has_index, own_prefix, prefixes_in
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ from typing import TypedDict
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._files import foreign
-from tfwire._io.compression import HEADER, OVERHEAD, Stream
+from tfwire._io.compression import Stream
+from tfwire._io.framings.tfrecord import HEADER, OVERHEAD, starts_record
 from tfwire._io.sources import Source
 from tfwire._runtime.backend import records
 from tfwire.records._datasets import INFO, Shard, of_split
@@ -18,6 +19,7 @@ from tfwire.records._datasets import INFO, Shard, of_split
 __all__ = [
     "CANDIDATE",
     "DEFAULTS",
+    "MAX_FEATURES",
     "Block",
     "Cutter",
     "DamageWarning",
@@ -27,6 +29,7 @@ __all__ = [
     "error_at",
 ]
 
+MAX_FEATURES = 10_000
 _CHUNK = 1 << 19
 _MAX_WARNINGS = 10  # for one file; the rest are counted
 # What could be a header: a length below 2**40 and a checksum, which are not all zeros.
@@ -304,7 +307,7 @@ class Cutter:
         if len(self.data) < self.at + size + HEADER:
             self._fill(HEADER)
         following = self.data[self.at + size : self.at + size + HEADER]
-        if not following or foreign.starts_record(following):
+        if not following or starts_record(following):
             return True
         self.searched = self.base + self.at + size
         return False
@@ -328,7 +331,7 @@ class Cutter:
         while True:
             for match in CANDIDATE.finditer(self.data, self.at):
                 self.at = match.start()
-                if foreign.starts_record(self.data[self.at : self.at + HEADER]):
+                if starts_record(self.data[self.at : self.at + HEADER]):
                     return True
             self.at = max(self.at, len(self.data) - HEADER + 1)
             if not self._fill(_CHUNK):

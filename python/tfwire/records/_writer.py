@@ -9,8 +9,9 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Literal, Protocol, Self, TypeAlias
 
 from tfwire._io.atomic import AtomicFile, disown_on_fork
-from tfwire._io.compression import OVERHEAD
+from tfwire._io.compression import compression_named, compressor
 from tfwire._io.file_set import commit_together, settle
+from tfwire._io.framings.tfrecord import OVERHEAD
 from tfwire._io.sources import shard_names, shards_of_any_count, without_shard
 from tfwire._io.streams import chunks, require_writable, write_all
 from tfwire._runtime.backend import records
@@ -20,8 +21,6 @@ __all__ = ["Compression", "Output", "Target", "Writer", "note_of", "output_for"]
 Compression: TypeAlias = Literal["auto", "gzip", "zlib"] | None
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
-_SUFFIXES: dict[str, Compression] = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
-_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 _BUFFER = 1 << 19
 
 
@@ -35,15 +34,13 @@ class Output:
     note: Callable[[dict[str, int]], bytes] | None = None
     """Given the size of each file by its name, makes the note that goes with them, or b""."""
 
-    def __init__(self, target: Target, compression: Compression) -> None:
+    def __init__(self, target: Target, compression: str | None) -> None:
         is_path = isinstance(target, str | os.PathLike)
         name = target if is_path else getattr(target, "path", None)
         kind: str | None = compression
         if kind == "auto":
-            kind = _compression_of(name) if isinstance(name, str | os.PathLike) else None
-        if kind is not None and kind not in _WINDOW_BITS:
-            raise ValueError(f"compression is {kind!r}; it must be 'auto', 'gzip', 'zlib' or None")
-        self._deflater = zlib.compressobj(wbits=_WINDOW_BITS[kind]) if kind else None
+            kind = compression_named(name) if isinstance(name, str | os.PathLike) else None
+        self._deflater = compressor(kind)
         self._atomic = None
         if isinstance(target, str | os.PathLike):
             self._atomic = AtomicFile(target)
@@ -137,14 +134,13 @@ class _Shards(Output):
 
     def __init__(self, name: str, compression: Compression) -> None:
         self._name, paths = name, shard_names(name)
-        if compression == "auto":
-            compression = _compression_of(without_shard(paths[0]))
+        kind = compression_named(without_shard(paths[0])) if compression == "auto" else compression
         self._outputs: list[Output] = []
         self._count = 0
         self._atomic = None
         self.closed = self.inherited = False
         with self.guard():
-            self._outputs.extend(Output(path, compression) for path in paths)
+            self._outputs.extend(Output(path, kind) for path in paths)
         disown_on_fork(self)
 
     def write(self, framed: bytes) -> None:
@@ -193,10 +189,6 @@ def note_of(file: str) -> str:
     """The hidden file that says more about the columns of a file of records, or of its set."""
     folder, name = os.path.split(without_shard(file))
     return os.path.join(folder, f".{name}.columns.json")
-
-
-def _compression_of(path: str | os.PathLike[str]) -> Compression:
-    return _SUFFIXES.get(os.path.splitext(path)[1].lower())
 
 
 def _forget(file: AtomicFile) -> None:

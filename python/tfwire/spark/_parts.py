@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from tfwire._files.foreign import starts_record
-from tfwire._io.compression import HEADER, OVERHEAD
+from tfwire._io.framings.tfrecord import HEADER, OVERHEAD, starts_record
 from tfwire._runtime.backend import records
 from tfwire.records._blocks import CANDIDATE
 from tfwire.spark._paths import File

@@ -70,7 +70,7 @@ WRONG = {
     "line 2 is not UTF-8": 'node {\n name: "caf\xe9" }'.encode("latin-1"),
     "CRLF": GRAPH.replace(b"\n", b"\r\n"),
     r"ends inside node\[1\].*truncated": GRAPH[:123],
-    "gzip stream ends early": gzip.compress(GRAPH)[:-20],
+    "gzip stream is truncated": gzip.compress(GRAPH)[:-20],
     "gzip stream is damaged": gzip.compress(GRAPH)[:-8] + bytes(8),
     "2:9.*typographic quote": "node {\n  name: \u201cx\u201d\n}".encode(),
     "TensorProto": tfwire.to_tensor([1.0, 2.0]).SerializeToString(),

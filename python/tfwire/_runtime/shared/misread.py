@@ -4,11 +4,11 @@ import codecs
 import re
 
 from tfwire._base.errors import DecodeError
+from tfwire._base.signatures import is_binary, is_gzip
 
 __all__ = ["parse_error", "wrong_class"]
 
 _LOOKED_AT = 1024
-_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _TEXTS = {
     rb"\s*(#[^\r\n]*+\s*+)*+[A-Za-z_]\w*\s*[:{<]": "text format; use text_format.Parse",
     rb"\s*\{\s*[\"}]": "JSON; use json_format.Parse",
@@ -23,9 +23,9 @@ def parse_error(message: str, offset: int, path: str, data: bytes) -> DecodeErro
 
 
 def _kind(head: bytes) -> str | None:
-    if head.startswith(b"\x1f\x8b"):
+    if is_gzip(head):
         return "gzip; use gzip.decompress"
-    if _CONTROL.search(head):
+    if is_binary(head):
         return None
     return next((kind for start, kind in _TEXTS.items() if re.match(start, head)), None)
 

@@ -13,6 +13,7 @@ __all__ = [
     "FINGERPRINT_FILE",
     "MODEL_FILES",
     "STATE_FILE",
+    "file_in_folder",
     "forget_fingerprint",
     "main_file",
     "model_file",
@@ -72,3 +73,13 @@ def main_file(folder: str) -> str:
     else:
         advice = f"name one of its files: {listing(names)}" if names else "it is empty"
     raise Error(f"{folder}: the folder has no saved_model.pb or saved_model.pbtxt; {advice}")
+
+
+def file_in_folder(folder: str, format: str | None) -> str:
+    """The file that saving a SavedModel to its folder writes."""
+    if format == "json":
+        raise ValueError("a SavedModel's folder holds binary or text; name a .json file")
+    binary, text, _ = (os.path.join(folder, name) for name in MODEL_FILES)
+    if format == "text" and model_file(folder) == binary:
+        raise Error(f"{binary} would hide a saved_model.pbtxt beside it; remove it first")
+    return text if format == "text" or (not format and model_file(folder) == text) else binary

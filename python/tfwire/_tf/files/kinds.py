@@ -1,20 +1,41 @@
-"""Tells which of TensorFlow's messages a file holds."""
+"""Tells which of TensorFlow's messages a file holds. This is a `_files.kinds.Family`."""
 
 from __future__ import annotations
 
+import errno
 import importlib
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfwire._base.errors import DecodeError
+from tfwire._files import foreign
 from tfwire._files.fit import LENGTH, Fit, outline
+from tfwire._files.kinds import describe
 from tfwire._io.whole_file import HEAD
+from tfwire._tf.files.folders import MODEL_FILES, file_in_folder, forget_fingerprint, main_file
 
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor
 
-__all__ = ["describe", "identify", "known_types", "refuse_other_type", "self_evident"]
+__all__ = [
+    "ADVICE",
+    "before_replacing",
+    "check_main_file",
+    "identify",
+    "known_types",
+    "main_file",
+    "self_evident",
+    "target_file",
+]
+
+_EXPORT = "; load it in Keras and call model.export() to get a SavedModel"
+ADVICE = {
+    foreign.HDF5: _EXPORT,
+    foreign.KERAS: _EXPORT,
+    foreign.RIEGELI: "; a chunked SavedModel (.cpb) is one",
+}
 
 # For each type, the sets of fields that make a file one: all the fields of any one set, or of
 # the first set if the fit is doubtful. An exact fit ends the search, so plain marks come last.
@@ -77,11 +98,6 @@ def known_types() -> Iterator[Descriptor]:
         yield getattr(importlib.import_module(module), name).DESCRIPTOR
 
 
-def describe(descriptor: Descriptor) -> str:
-    """`a GraphDef`, `an OpList`."""
-    return f"{'an' if descriptor.name[0] in 'AEIO' else 'a'} {descriptor.name}"
-
-
 def identify(data: bytes) -> Fit | None:
     """The best fit of binary data to a known type. ONNX and converted line ends raise an error."""
     best = _best_fit(data)
@@ -133,7 +149,24 @@ def self_evident(found: Descriptor | None, appearance: str) -> Descriptor:
     raise DecodeError(f"the file is {appearance}, and not a {names}; for another message, {advice}")
 
 
-def refuse_other_type(found: Descriptor, wanted: Descriptor) -> None:
-    """Raises an error unless the two are one type."""
-    if found.full_name != wanted.full_name:
-        raise DecodeError(f"the file is {describe(found)}, not {describe(wanted)}") from None
+def check_main_file(path: str, found: Descriptor) -> None:
+    """Refuses a model's folder whose file holds another type."""
+    if path.endswith(MODEL_FILES) and found.name != "SavedModel":
+        raise DecodeError(
+            f"{path}: the file is {describe(found)}, not a SavedModel, so the "
+            "folder cannot be served; to open it as what it is, name the file and not the folder"
+        )
+
+
+def target_file(path: str, saved: Descriptor, format: str | None) -> str:
+    """The file that saving to `path` writes: a SavedModel's folder stands for its file."""
+    if saved.full_name == "tensorflow.SavedModel":
+        if os.path.isdir(path):
+            return file_in_folder(path, format)
+        if path.endswith(("/", os.sep)):
+            advice = "copy the model's folder first, since the message lacks its variables"
+            raise FileNotFoundError(errno.ENOENT, f"No such folder; {advice}", path)
+    return path
+
+
+before_replacing = forget_fingerprint

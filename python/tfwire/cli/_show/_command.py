@@ -11,13 +11,10 @@ import click
 
 import tfwire
 from tfwire._files.load import RecordsError
-from tfwire._tf.files.folders import model_file
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, name_options, unknown_field_option
 from tfwire.cli._progress import progress
-from tfwire.cli._show import _model
 from tfwire.cli._types import is_model, type_options
-from tfwire.ops._stored import holds_checkpoint, open_stored
 
 __all__ = ["command"]
 
@@ -69,6 +66,10 @@ def command(
 
         _message.show(path, cls, most, allow_unknown_field, as_json)
         return
+    from tfwire._tf.files.folders import model_file
+    from tfwire.cli._show import _model
+    from tfwire.ops._stored import holds_checkpoint, open_stored
+
     if os.path.isdir(path) and not (model_file(path) or holds_checkpoint(path)):
         from tfwire.events._runs import logs_in
 

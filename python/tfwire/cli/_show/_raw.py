@@ -10,11 +10,11 @@ import click
 
 from tfwire import records
 from tfwire._base.errors import DecodeError
-from tfwire._files import foreign
+from tfwire._files import foreign, kinds
+from tfwire._io.framings.tfrecord import starts_record
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
 from tfwire._runtime.shared import wire
-from tfwire._tf.files.folders import main_file
 from tfwire.protobuf.text_encoding import CEscape
 
 __all__ = ["show"]
@@ -24,11 +24,11 @@ _MAX_GROUPS = 100
 
 
 def show(path: str) -> None:
-    name = main_file(path) if os.path.isdir(path) else path
+    name = kinds.registered().main_file(path) if os.path.isdir(path) else path
     try:
         with open(name, "rb") if path != "-" else contextlib.nullcontext(sys.stdin.buffer) as file:
             data = read_all(file, lambda head: None, MAX_DECOMPRESSED)
-        if not foreign.starts_record(data):
+        if not starts_record(data):
             _print(data)
             return
         for number, payload in enumerate(records.read(io.BytesIO(data))):
