@@ -25,20 +25,6 @@ _register(
     file_kinds={"tensorflow.": "tfwire._tf.files.kinds"},
 )
 
-
-class _OldModules:
-    """Finds the modules that old pickles name. Python asks it only once the other finders fail."""
-
-    def find_spec(self, name: str, *_: object) -> "ModuleSpec | None":
-        if not name.startswith("tfwire."):
-            return None
-        from tfwire._base.moved import find_spec
-
-        return find_spec(name)
-
-
-_sys.meta_path.append(_OldModules())
-
 __all__ = [
     "AttrValue",
     "CppShapeInferenceResult",
@@ -103,8 +89,6 @@ _HOMES = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from importlib.machinery import ModuleSpec
-
     from tfwire import checkpoint, columns, events, examples, graph, ops, protobuf, records, varint
     from tfwire._dropin import install
     from tfwire._files.load import load

@@ -1,17 +1,18 @@
-"""Pickles name code by its private module, so moving code can break them: see _base/moved.py.
+"""Data that the released versions pickled still loads, though pickles name private modules.
 
-The stored file holds what tfwire 0.1 pickled on each back end. `named` has every public function,
-class and method that it could pickle, by the name that a user writes. `values` has objects.
+by_back_end.pickle.gz holds what the first version pickled on each back end. The files named after
+a commit hold an error of each class, an index, and results whose values are their fields' names.
 """
 
 import gzip
+import importlib
 import pickle
-import pkgutil
 from pathlib import Path
 
 import pytest
 
 import tfwire
+from tests.api.surface import public_modules
 from tfwire import examples, graph, ops, records
 from tfwire.protobuf import json_format, text_format
 
@@ -28,16 +29,46 @@ def load(made):
     return lambda key: pickle.loads(made["values"][key])
 
 
-@pytest.mark.parametrize("of_spark", [False, pytest.param(True, marks=pytest.mark.spark)])
-def test_functions_classes_and_methods(made, of_spark):
-    names = [name for name in made["named"] if name.startswith("tfwire.spark:") == of_spark]
-    assert names
-    for name in names:
-        loaded, current = pickle.loads(made["named"][name]), pkgutil.resolve_name(name)
-        if tfwire.backend == "rust" and b"tfwire._pure." in made["named"][name]:
-            assert loaded.__name__ == current.__name__, name  # it loads as the fallback's twin
-        else:
-            assert loaded == current, name
+@pytest.fixture(params=["72d1b75", "ce261e1"])
+def release(request):
+    return pickle.loads(STORED.with_name(f"{request.param}.pickle").read_bytes())
+
+
+def test_errors_of_every_class(release):
+    assert len(release["errors"]) > 10
+    for name, data in release["errors"].items():
+        error = pickle.loads(data)
+        assert (type(error).__name__, error.args) == (name.rpartition(".")[2], ("bad",))
+
+
+def test_results_keep_their_fields(release):
+    for data, fields in release["results"]:
+        result = pickle.loads(data)
+        assert tuple(getattr(result, field) for field in fields) == fields
+
+
+def test_an_index_of_each_release(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with records.Writer("data.tfrecord") as writer:
+        writer.write(b"a")
+        writer.write(b"bc")
+    assert list(pickle.loads(release["indexed"])) == [b"a", b"bc"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.spark] if name == "tfwire.spark" else [])
+        for name in public_modules()
+        if not name.endswith("_pb2")
+    ],
+)
+def test_public_classes_name_a_public_module(name):
+    module = importlib.import_module(name)
+    for value in (getattr(module, each) for each in module.__all__):
+        if isinstance(value, type):
+            assert "._" not in value.__module__, value
+            assert pickle.loads(pickle.dumps(value)) is value
 
 
 def test_map_views_and_bound_methods(load):

@@ -19,6 +19,7 @@ __all__ = [
     "home_in_tfwire",
     "load_builtin",
     "module_name",
+    "publish",
     "register",
 ]
 
@@ -69,3 +70,11 @@ def load_builtin(file_name: str) -> "Any":
     assert module is not None
     __import__(module)
     return sys.modules[module]
+
+
+def publish(package: str) -> None:
+    """Gives the classes that a package exports its name, so that pickles survive a move of code."""
+    members = vars(sys.modules[package])
+    for name in members["__all__"]:
+        if isinstance(members[name], type) and "._" in members[name].__module__:
+            members[name].__module__ = package

@@ -55,8 +55,6 @@ def read(path: str | os.PathLike[str], *, verify: bool = True) -> Checkpoint:
 class Checkpoint(Mapping[str, "Array"]):
     """A mapping from key to array, made by `read`. Each look-up reads a new array from the disk."""
 
-    __module__ = "tfwire.checkpoint"
-
     prefix: str
     """The start of the names of the checkpoint's files."""
     shard_count: int

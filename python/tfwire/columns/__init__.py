@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 from tfwire._base.errors import EncodeError
+from tfwire._base.module_names import publish as _publish
 from tfwire._io.sources import Sources, resolve
 from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _files
@@ -157,3 +158,6 @@ def write(
             rows += len(batch)
     output.commit()
     return rows
+
+
+_publish(__name__)

@@ -1,5 +1,6 @@
 """TensorBoard's event files."""
 
+from tfwire._base.module_names import publish as _publish
 from tfwire.events._follow import Point, follow
 from tfwire.events._read import read
 from tfwire.events._rows import Table
@@ -23,3 +24,6 @@ __all__ = [
     "scalars",
     "text",
 ]
+
+
+_publish(__name__)

@@ -27,9 +27,6 @@ class Point(NamedTuple):
     value: float
 
 
-Point.__module__ = "tfwire.events"
-
-
 def follow(
     logdir: str | os.PathLike[str],
     tags: str | Iterable[str] | None = None,

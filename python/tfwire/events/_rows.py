@@ -21,8 +21,6 @@ class Table(_arrow.Stream):
     columns and rows.
     """
 
-    __module__ = "tfwire.events"
-
     def __init__(self, kinds: dict[str, str], rows: Sequence[Sequence[Any]]) -> None:
         self._kinds, self._rows = kinds, rows
 

@@ -21,8 +21,6 @@ class Scalars(_arrow.Stream):
     `table["step"]` is a NumPy array and `to_pydict` gives lists.
     """
 
-    __module__ = "tfwire.events"
-
     def __init__(
         self,
         names: list[tuple[str, str]],

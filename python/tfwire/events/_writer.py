@@ -38,8 +38,6 @@ class Writer:
     `wall_time` is now, unless it is given.
     """
 
-    __module__ = "tfwire.events"
-
     def __init__(self, logdir: str | os.PathLike[str], *, flush_secs: float = 5.0) -> None:
         os.makedirs(logdir, exist_ok=True)
         now = time.time()

@@ -1,5 +1,6 @@
 """TFRecord files of Example and SequenceExample, as columns."""
 
+from tfwire._base.module_names import publish as _publish
 from tfwire.examples._read import infer_schema, parse, read, read_numpy
 from tfwire.examples._readers import Batches, Stream
 from tfwire.examples._specs import (
@@ -29,3 +30,6 @@ __all__ = [
     "read_numpy",
     "write",
 ]
+
+
+_publish(__name__)

@@ -15,8 +15,6 @@ _Batch: TypeAlias = dict[str, Any]
 class Batches(Generator[_Batch, None, None]):
     """An iterator of batches, whose position can be saved and restored."""
 
-    __module__ = "tfwire.examples"
-
     def __init__(
         self, order: Order, start_at: Callable[[int], Generator[tuple[int, _Batch], None, None]]
     ) -> None:
@@ -44,8 +42,6 @@ class Batches(Generator[_Batch, None, None]):
 
 class Stream(_arrow.Stream):
     """An Arrow stream whose position can be saved and restored."""
-
-    __module__ = "tfwire.examples"
 
     def __init__(
         self,

@@ -4,6 +4,7 @@ A model is a `GraphDef`, a `MetaGraphDef` or a `SavedModel`. Where a function ta
 the `OpList` of some runtime; the default is the built-in registry.
 """
 
+from tfwire._base.module_names import publish as _publish
 from tfwire.ops._audit import Risk, audit
 from tfwire.ops._check import check
 from tfwire.ops._defaults import add_defaults, strip_defaults
@@ -31,3 +32,6 @@ __all__ = [
     "validate_node",
     "validate_op",
 ]
+
+
+_publish(__name__)

@@ -132,3 +132,6 @@ class DescriptorBase:
 
     def __reduce__(self) -> "NoReturn":
         raise TypeError(f"cannot pickle {self!r}; pickle its file's serialized_pb")
+
+
+DescriptorBase.__module__ = "tfwire.protobuf.descriptor"

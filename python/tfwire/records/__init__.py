@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Unpack
 
+from tfwire._base.module_names import publish as _publish
 from tfwire._io.sources import Sources, resolve
 from tfwire.records._blocks import DamageWarning, Options, blocks
 from tfwire.records._indexed import Indexed
@@ -24,3 +25,6 @@ def read(paths: Sources, **options: Unpack[Options]) -> Iterator[bytes]:
 def count(paths: Sources, **options: Unpack[Options]) -> int:
     """The number of records that `read` would give."""
     return sum(map(len, blocks(resolve(paths), options)))
+
+
+_publish(__name__)

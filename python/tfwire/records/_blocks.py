@@ -39,8 +39,6 @@ CANDIDATE = re.compile(rb"(?!\0{12})(?=.{5}\0{3}.{4})", re.DOTALL)
 class DamageWarning(UserWarning):
     """Part of a file was unreadable and was left out."""
 
-    __module__ = "tfwire.records"
-
 
 class Options(TypedDict, total=False):
     """The keyword arguments of every function that reads records."""

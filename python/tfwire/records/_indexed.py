@@ -27,8 +27,6 @@ class Indexed(Sequence[bytes]):
     no file open, so it can be pickled, or shared by threads and forked processes.
     """
 
-    __module__ = "tfwire.records"
-
     def __init__(self, paths: Sources, **options: Unpack[Options]) -> None:
         self._verify = options.get("verify", True)
         self._longest = 0

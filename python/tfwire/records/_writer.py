@@ -205,8 +205,6 @@ class Writer:
     the process that made a Writer can use it.
     """
 
-    __module__ = "tfwire.records"
-
     def __init__(self, path: Target, *, compression: Compression = "auto") -> None:
         self._output = output_for(path, compression)
         self._pending: list[bytes] = []

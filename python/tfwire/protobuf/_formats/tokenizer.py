@@ -207,3 +207,6 @@ def _literal(token: str) -> bytes:
     if len(token) < 2 or token[-1] != token[0]:
         raise ValueError(f"String missing ending quote: {token!r}")
     return CUnescape(token[1:-1])
+
+
+TextWriter.__module__ = Tokenizer.__module__ = "tfwire.protobuf.text_format"
