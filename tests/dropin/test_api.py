@@ -36,10 +36,6 @@ def test_tfwire_keeps_its_own_ways():
         assert timestamp_pb2.Timestamp is theirs.Timestamp
         node = tfwire.NodeDef(input=["a"])
         for refused, action in [
-            (IndexError, lambda: node.input.pop(5)),
-            (KeyError, lambda: node.attr.pop("a")),
-            (TypeError, lambda: hash(node.attr)),
-            (TypeError, lambda: vars(node)),
             (lenient.ParseError, lambda: json_format.Parse('{"experimentalType": []}', node)),
         ]:
             with pytest.raises(refused):

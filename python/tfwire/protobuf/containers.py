@@ -5,10 +5,10 @@ from tfwire._runtime.backend import messages as _messages
 
 __all__ = ["MessageMap", "RepeatedCompositeContainer", "RepeatedScalarContainer", "ScalarMap"]
 
-MessageMap = _messages.MessageMap
+MessageMap = MessageMapContainer = _messages.MessageMap
 RepeatedCompositeContainer = _messages.RepeatedCompositeContainer
 RepeatedScalarContainer = _messages.RepeatedScalarContainer
-ScalarMap = _messages.ScalarMap
+ScalarMap = ScalarMapContainer = _messages.ScalarMap
 
 for _name in __all__:
     globals()[_name].__class_getitem__ = classmethod(type(list[int]))

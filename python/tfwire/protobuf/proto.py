@@ -4,7 +4,7 @@ import errno
 from typing import TYPE_CHECKING, TypeVar
 
 from tfwire import varint
-from tfwire.protobuf.message import DecodeError, Message
+from tfwire.protobuf.message import DecodeError, Message, _methods_of
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, SupportsRead, SupportsWrite
@@ -32,13 +32,13 @@ class _StreamError(DecodeError, ValueError):
 
 def serialize(message: Message, deterministic: bool | None = None) -> bytes:
     """The message in the binary format."""
-    return Message.SerializeToString(message, deterministic=deterministic)
+    return _methods_of(message).SerializeToString(message, deterministic=deterministic)
 
 
 def parse(message_class: type[_M], payload: "ReadableBuffer") -> _M:
     """A new message from the binary format."""
     message = message_class()
-    Message.ParseFromString(message, payload)
+    _methods_of(message).ParseFromString(message, payload)
     return message
 
 
@@ -122,14 +122,14 @@ class _Frame:
 
 def byte_size(message: Message) -> int:
     """The length of the message in the binary format."""
-    return Message.ByteSize(message)
+    return _methods_of(message).ByteSize(message)
 
 
 def clear_message(message: Message) -> None:
     """Clears every field."""
-    Message.Clear(message)
+    _methods_of(message).Clear(message)
 
 
 def clear_field(message: Message, field_name: str) -> None:
     """Clears a field, or whichever field of a oneof is set."""
-    Message.ClearField(message, field_name)
+    _methods_of(message).ClearField(message, field_name)

@@ -204,10 +204,6 @@ def test_what_upb_lacks():
     message = schema("three").All(many_int32=[5, 6, 5], leaves=[{}])
     numbers = message.many_int32
     assert (numbers.index(5), numbers.index(5, 1), numbers.count(5)) == (0, 2, 2)
-    with pytest.raises(IndexError):
-        numbers.pop(99)
-    with pytest.raises(TypeError):
-        message.leaves.extend([message.leaves[0], None])
     numbers.extend(numbers)
     message.leaves.extend(message.leaves)
     assert (numbers, len(message.leaves)) == ([5, 6, 5] * 2, 2)

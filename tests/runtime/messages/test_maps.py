@@ -98,16 +98,6 @@ def test_replacing_values_while_iterating(three):
     assert numbers == {1: 2, 2: 3}
 
 
-def test_a_missing_key_is_as_in_a_dict():
-    message = schema("three").All()
-    for mapping in (message.map_string, message.map_message):
-        assert mapping.pop("a", 7) == 7
-        with pytest.raises(KeyError):
-            mapping.pop("a")
-        assert ("a", "") not in mapping.items()
-        assert len(mapping) == 0
-
-
 def test_a_key_that_is_not_utf8_can_be_listed():
     words = schema("two").All.FromString(bytes.fromhex("9a04 06 0a01ff 120161")).map_string
     assert list(words.items()) == [(b"\xff", "a")]

@@ -33,5 +33,7 @@ def install(backend: Any) -> None:
                     setattr(target, name, value)
     MutableSequence.register(backend.RepeatedScalarContainer)
     MutableSequence.register(backend.RepeatedCompositeContainer)
-    MutableMapping.register(backend.ScalarMap)
-    MutableMapping.register(backend.MessageMap)
+    for kind in (backend.ScalarMap, backend.MessageMap):
+        MutableMapping.register(kind)
+        # upb's names, such as ScalarMapContainer: programs compare `type(value).__name__` to them.
+        kind.__name__ = kind.__qualname__ = f"{kind.__name__}Container"

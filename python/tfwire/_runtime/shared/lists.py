@@ -17,6 +17,12 @@ __all__ = ["ListMethods", "ScalarListMethods"]
 class ListMethods:
     def pop(self: Any, index: int = -1, /) -> Any:
         position = as_index(index)
+        if self and not -len(self) <= position < len(self):  # as in upb
+            import warnings
+
+            problem = "pop index out of range; this pops the last item"
+            warnings.warn(problem, FutureWarning, stacklevel=2)
+            position = -1
         item = self[position]
         del self[position]
         return item

@@ -1,4 +1,4 @@
-"""The cold methods of map fields. Reading a missing key inserts it, so they look with `get`."""
+"""The cold methods of map fields. Reading a missing key inserts it, with the zero value."""
 
 from __future__ import annotations
 
@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 __all__ = ["MapMethods", "MessageMapMethods", "ScalarMapMethods"]
-
-_MISSING: Any = object()
 
 
 class MapValues(ValuesView):  # type: ignore[type-arg]
@@ -33,10 +31,14 @@ class MapItems(ItemsView):  # type: ignore[type-arg]
 
     def __contains__(self: Any, item: Any) -> bool:
         key, value = item
-        return key in self._mapping and bool(self._mapping[key] == value)
+        if type(self._mapping) is dict:
+            return item in self._mapping.items()
+        return bool(self._mapping[key] == value)  # as in upb, this inserts a missing key
 
 
 class MapMethods:
+    __hash__ = object.__hash__  # as in upb, a map hashes by identity
+
     def keys(self: Any) -> KeysView[Any]:
         return KeysView(self)
 
@@ -46,14 +48,11 @@ class MapMethods:
     def items(self: Any) -> ItemsView[Any, Any]:
         return MapItems(self)
 
-    def pop(self: Any, key: Any, default: Any = _MISSING) -> Any:
-        value = self.get(key)
-        if value is not None:
-            del self[key]
-            return value
-        if default is _MISSING:
-            raise KeyError(key)
-        return default
+    def pop(self: Any, key: Any, default: Any = None) -> Any:
+        """As in upb, a missing key gives the zero value, and never `default`."""
+        value = self[key]
+        del self[key]
+        return value
 
     def popitem(self: Any) -> tuple[Any, Any]:
         for key in self:
@@ -120,6 +119,6 @@ class MessageMapMethods:
 
 
 def _set_owner(field: Any) -> None:
-    """Makes the map's message present, as any write has done already unless the map is empty."""
+    """Makes the message that holds the map present, even when no entry was written."""
     if not field:
         field.clear()

@@ -61,15 +61,16 @@ class MessageMethods:
     def ClearExtension(self: Any, extension: Any) -> None:
         backend.clear_extension(self, extension)
 
+    @staticmethod
+    def RegisterExtension(extension: Any) -> None:
+        """Older modules of protoc's call this. The pool has registered the extension already."""
+
     def UnknownFields(self: Any) -> Any:
         raise NotImplementedError("use tfwire.protobuf.unknown_fields.UnknownFieldSet(message)")
 
     def __dir__(self: Any) -> list[str]:
         """Only the names that can be read."""
         return [name for name in dir(type(self)) if name != "Extensions" or hasattr(self, name)]
-
-    def __reduce__(self: Any) -> tuple[Any, ...]:
-        return type(self), (), self.__getstate__()
 
     def __getstate__(self: Any) -> dict[str, bytes]:
         return {"serialized": backend.Message.SerializePartialToString(self)}

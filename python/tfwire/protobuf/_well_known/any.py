@@ -1,7 +1,7 @@
 """The methods of `google.protobuf.Any`."""
 
 from tfwire.protobuf.descriptor import Descriptor
-from tfwire.protobuf.message import Message, _methods_of
+from tfwire.protobuf.message import Message, _descriptor_of, _methods_of
 
 __all__ = ["Any"]
 
@@ -18,11 +18,11 @@ class Any:
     ) -> None:
         """Stores `msg` and the name of its type."""
         self.value = _methods_of(msg).SerializeToString(msg, deterministic=deterministic)
-        self.type_url = f"{type_url_prefix.removesuffix('/')}/{type(msg).DESCRIPTOR.full_name}"
+        self.type_url = f"{type_url_prefix.removesuffix('/')}/{_descriptor_of(msg).full_name}"
 
     def Unpack(self, msg: Message) -> bool:
         """Overwrites `msg` with the stored message if that has its type; tells whether it did."""
-        if not self.Is(type(msg).DESCRIPTOR):
+        if not self.Is(_descriptor_of(msg)):
             return False
         _methods_of(msg).ParseFromString(msg, self.value)
         return True

@@ -44,7 +44,7 @@ class FieldMask:
 
     def Intersect(self, mask1: "FieldMask", mask2: "FieldMask") -> None:
         """Becomes the canonical mask of what both cover."""
-        # In the sorted whole, a path that is covered at all is covered from the other mask.
+        # No path of a canonical mask covers another. If "a" covers "a.b", each mask has one.
         both = _canonical(_paths(mask1)) + _canonical(_paths(mask2))
         self.paths[:] = _split_covered(both)[1]
 
@@ -64,7 +64,7 @@ def _paths(mask: Any) -> Sequence[str]:
     descriptor = getattr(type(mask), "DESCRIPTOR", None)
     if descriptor is None or descriptor.full_name != "google.protobuf.FieldMask":
         raise ValueError(f"{type(mask).__name__} is not a FieldMask")
-    return list(mask.paths)
+    return [path for path in mask.paths if path]
 
 
 def _leads_to_field(path: str, descriptor: Descriptor | None) -> bool:

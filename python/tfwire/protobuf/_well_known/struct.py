@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from typing import Any, Self
 
-from tfwire._base import switch
 from tfwire.protobuf.message import Message
 
 __all__ = ["ListValue", "Struct"]
@@ -116,10 +115,6 @@ class ListValue:
         return _present(_elements(self).add().list_value)
 
     def _internal_assign(self, elem_seq: Iterable[Any]) -> None:
-        if (
-            hasattr(elem_seq, "get_or_create_struct") and not switch.is_on
-        ):  # google's takes its keys
-            raise TypeError("A ListValue takes a list, not a Struct")
         _replace(self, lambda fresh: fresh.extend(elem_seq))
 
 
@@ -152,10 +147,9 @@ def _replace(message: Any, fill: Callable[[Any], None]) -> None:
 
 def _overwrite(old: Any, new: Any) -> None:
     kind = new.WhichOneof("kind")
-    if switch.is_on and kind in ("struct_value", "list_value"):
-        getattr(old, kind).CopyFrom(
-            getattr(new, kind)
-        )  # as google's: what was read shows the change
+    if kind in ("struct_value", "list_value"):
+        # As in google's runtime, a Struct or ListValue that was read earlier shows the new content.
+        getattr(old, kind).CopyFrom(getattr(new, kind))
     else:
         old.CopyFrom(new)
 

@@ -12,7 +12,6 @@ __all__ = ["Duration", "Timestamp"]
 
 _NANOS = 1_000_000_000
 _EPOCH = datetime(1970, 1, 1)
-_MICROSECOND = timedelta(microseconds=1)
 
 
 class Timestamp:
@@ -63,9 +62,11 @@ class Timestamp:
 
     def FromDatetime(self, dt: datetime) -> None:
         """A naive datetime counts as UTC."""
-        if not isinstance(dt, datetime):
+        if not hasattr(dt, "utctimetuple"):
             raise TypeError(f"A Timestamp takes a datetime, not {type(dt).__name__}")
-        _set_timestamp(self, _nanos_since_epoch(dt))
+        # No arithmetic on `dt` itself: subclasses such as pendulum's override the operators.
+        since = datetime(*dt.utctimetuple()[:6]) - _EPOCH
+        _set_timestamp(self, _in_micros(since) + dt.microsecond, 1000)
 
     _internal_assign = FromDatetime
 
@@ -121,9 +122,9 @@ class Duration:
         return timedelta(microseconds=self.ToMicroseconds())
 
     def FromTimedelta(self, td: timedelta) -> None:
-        if not isinstance(td, timedelta):
+        if not hasattr(td, "microseconds"):
             raise TypeError(f"A Duration takes a timedelta, not {type(td).__name__}")
-        _set_duration(self, td // _MICROSECOND, 1000)
+        _set_duration(self, _in_micros(td), 1000)
 
     _internal_assign = FromTimedelta
 
@@ -150,9 +151,8 @@ def _toward_zero(number: int, divisor: int) -> int:
     return number // divisor if number >= 0 else -(-number // divisor)
 
 
-def _nanos_since_epoch(moment: datetime) -> int:
-    epoch = _EPOCH if moment.utcoffset() is None else _EPOCH.replace(tzinfo=UTC)
-    return (moment - epoch) // _MICROSECOND * 1000
+def _in_micros(span: timedelta) -> int:
+    return (span.days * 86_400 + span.seconds) * 1_000_000 + span.microseconds
 
 
 def _in_nanos(count: float, unit: int) -> int:
@@ -161,7 +161,7 @@ def _in_nanos(count: float, unit: int) -> int:
         return index(count) * unit
     if not math.isfinite(count):
         raise ValueError(f"a time must be finite, not {count}")
-    # Whole seconds apart, so that the product loses no digit of the fraction.
+    # Take out the whole seconds first: multiplying all of a large float would lose nanoseconds.
     seconds, rest = divmod(count, _NANOS // unit)
     return int(seconds) * _NANOS + round(rest * unit)
 

@@ -1,9 +1,13 @@
 """Which of google's back ends programs should take this for."""
 
-__all__ = ["IsPythonDefaultSerializationDeterministic", "Type", "Version"]
+import sys
+
+from tfwire._runtime.backend import messages as _messages
+
+__all__ = ["IsPythonDefaultSerializationDeterministic", "SetAllowOversizeProtos", "Type", "Version"]
 
 _implementation_type = "upb"
-_c_module = None
+_c_module = sys.modules[__name__]  # programs reach upb's `SetAllowOversizeProtos` through it
 
 
 def Type() -> str:
@@ -17,3 +21,11 @@ def Version() -> int:
 
 def IsPythonDefaultSerializationDeterministic() -> bool:
     return False
+
+
+def SetAllowOversizeProtos(allow: bool) -> bool:
+    """Lets binary input nest 65,535 levels deep where a call gives no `max_depth`, or 100 again."""
+    if not isinstance(allow, bool):
+        raise TypeError("Argument to SetAllowOversizeProtos must be boolean")
+    _messages.set_default_depth(65_535 if allow else 100)
+    return allow

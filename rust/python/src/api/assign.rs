@@ -10,7 +10,7 @@ use super::{list_methods, map_methods};
 use crate::ffi::{
     Args, BoundField, Class, Exc, Form, Gil, Named, Node, Obj, Res, Role, View, fail, recurse,
 };
-use crate::tree::copy::{copy, merge_from, within_reach};
+use crate::tree::copy::{copy, copy_from, merge_from, within_reach};
 use crate::tree::list::List;
 use crate::tree::map::Map;
 
@@ -242,10 +242,13 @@ fn init_field(node: &Node, name: &Obj, value: &Obj) -> Res {
             let set = |key: &Obj, item: &Obj| match member.entry().1.role {
                 Role::Message => {
                     let child = map_methods::item(&map, key)?;
-                    // As in upb, a dict here gives fields, even those of a Struct.
-                    match item.is_dict() {
-                        true => init_fields(Node::require(&child)?, item),
-                        false => fill(Node::require(&child)?, item),
+                    let child = Node::require(&child)?;
+                    // As in upb, a dict gives fields, even those of a Struct, and a message
+                    // replaces the value of a key that came before, such as "k" before b"k".
+                    match Node::cast(item) {
+                        Some(_) => copy_from(child, &*require_class(child.class(), item)?),
+                        None if item.is_dict() => init_fields(child, item),
+                        None => fill(child, item),
                     }
                 }
                 _ => map_methods::set_item(&map, key, Some(item)),

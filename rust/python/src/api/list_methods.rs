@@ -3,7 +3,7 @@
 
 use super::assign;
 use super::{accept, arrays, containers::spec, iterator};
-use crate::ffi::{Args, Exc, Gil, Method, Node, Obj, Res, Word, fail};
+use crate::ffi::{Args, Exc, Gil, Method, Node, Obj, Res, View, Word, fail};
 use crate::tree::copy::copy;
 use crate::tree::list::{List, Numbers, Target, Words};
 
@@ -98,6 +98,11 @@ pub fn extend(list: &List, values: &Obj) -> Res {
         } else {
             numbers.extend_from_slice(&new)
         }
+    } else if list.member.kind.is_message() && List::cast(values).is_none() {
+        // As in upb, each message is added before the next is asked for, so a generator sees the
+        // earlier ones. A repeated field goes the other way, since it may be this very list.
+        list.touch();
+        values.for_each(|value| to_word(list, &value).map(|word| list.push_word(word)))?;
     } else {
         let new = or_touch(list, to_words(list, values))?;
         list.extend_words(new);

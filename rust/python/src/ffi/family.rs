@@ -14,7 +14,7 @@ use super::slots::{Raw, guard};
 use super::{Class, Gil, Lock, Node, Obj, Pool, Res, TypeSpec};
 
 pub struct Family {
-    /// `Message`, with the methods. Under google's names, programs derive plain classes from it.
+    /// `Message`, with the methods. Programs may derive plain classes from it, such as fakes.
     pub message: Obj,
     /// The base of each message class, which derives from `Message`.
     pub concrete: Obj,

@@ -19,6 +19,7 @@ from tfwire.protobuf.descriptor import (
 )
 from tfwire.protobuf.descriptor_pool import Default as _Default
 from tfwire.protobuf.descriptor_pool import DescriptorPool
+from tfwire.protobuf.internal.api_implementation import SetAllowOversizeProtos
 from tfwire.protobuf.message import MessageMeta
 from tfwire.protobuf.unknown_fields import UnknownFieldSet
 
@@ -47,11 +48,3 @@ __all__ = [
 Message = _messages.ConcreteMessage
 default_pool = _Default()
 _IS_UPB = True
-
-
-def SetAllowOversizeProtos(allow: bool) -> bool:
-    """Lets binary input nest 65,535 levels deep where a call gives no `max_depth`, or 100 again."""
-    if not isinstance(allow, bool):
-        raise TypeError("Argument to SetAllowOversizeProtos must be boolean")
-    _messages.set_default_depth(65_535 if allow else 100)
-    return allow

@@ -115,7 +115,9 @@ class RepeatedCompositeContainer(_List):
 
     def extend(self, values: Iterable[Message], /) -> None:
         tree.attach(self)
-        self._data_.extend([self._copy(value) for value in values])
+        # As in upb, each message is added before the next is asked for.
+        for value in values[:] if isinstance(values, _List) else values:
+            self._data_.append(self._copy(value))
 
     def insert(self, index: SupportsIndex, value: Message, /) -> None:
         tree.attach(self)

@@ -171,7 +171,7 @@ class Message:
 
 
 class ConcreteMessage(Message):
-    """The base of each message class. Under google's names, plain classes derive from `Message`."""
+    """The base of each message class. A program's own classes, such as fakes, use `Message`."""
 
     __slots__ = ()
 
@@ -250,8 +250,12 @@ def _set_all(message: Message, fields: dict[Any, Any]) -> None:
         elif field.is_map and field.entry[1].is_message:
             for key in value:
                 item = value[key]
-                # As in upb, a dict here gives fields, even those of a Struct.
-                (_set_all if isinstance(item, dict) else _fill)(node[key], item)
+                # As in upb, a dict gives fields, even those of a Struct, and a message replaces
+                # the value of a key that came before, such as "k" before b"k".
+                if isinstance(item, Message):
+                    Message.CopyFrom(node[key], item)
+                else:
+                    (_set_all if isinstance(item, dict) else _fill)(node[key], item)
         elif field.is_map:
             node.update(value)
         elif field.is_message:
