@@ -16,6 +16,7 @@ __all__ = [
     "name",
     "native_only",
     "records",
+    "schemas",
     "submodule",
     "text",
     "varint",
@@ -90,7 +91,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tfwire._runtime.pure import checkpoint, json, messages, records, text, varint
+    from tfwire._runtime.pure import checkpoint, json, messages, records, schemas, text, varint
 else:
 
     def __getattr__(wanted: str) -> object:

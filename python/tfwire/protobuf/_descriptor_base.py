@@ -5,13 +5,10 @@ from tfwire._base import module_names
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from functools import cached_property as lazy
-    from typing import Any, NoReturn, Self, TypeVar
+    from typing import Any, NoReturn, Self
 
     from tfwire.protobuf.descriptor import FileDescriptor
     from tfwire.protobuf.message import Message
-
-    _Key = TypeVar("_Key")
-    _Value = TypeVar("_Value")
 else:
 
     class lazy:
@@ -26,7 +23,7 @@ else:
             return instance.__dict__.setdefault(self.compute.__name__, self.compute(instance))
 
 
-__all__ = ["DescriptorBase", "by_key", "lazy"]
+__all__ = ["DescriptorBase", "ListingDict", "lazy"]
 
 _FINDERS = {
     "Descriptor": "FindMessageTypeByName",
@@ -38,7 +35,7 @@ _FINDERS = {
 }
 
 
-class _ListingDict(dict):  # type: ignore[type-arg]
+class ListingDict(dict):  # type: ignore[type-arg]
     """A descriptor's mapping as upb has it, whose keys, values and items are lists."""
 
     def keys(self) -> "Any":
@@ -49,10 +46,6 @@ class _ListingDict(dict):  # type: ignore[type-arg]
 
     def items(self) -> "Any":
         return list(super().items())
-
-
-def by_key(owner: "DescriptorBase", members: "dict[_Key, _Value]") -> "dict[_Key, _Value]":
-    return _ListingDict(members) if owner._file._as_google else members
 
 
 def _ignore(descriptor: object, value: object) -> None:
@@ -66,15 +59,16 @@ class DescriptorBase:
     name: str
 
     def __new__(cls, name: str = "", full_name: str = "", *rest: "Any", **named: "Any") -> "Any":
-        """Modules from before protoc 3.20 call the classes, first with the serialized file.
+        """Modules from before protoc 3.20 call the classes to build descriptors by hand.
 
-        That says everything, so each later call only has to find its descriptor.
+        The first call, `FileDescriptor(serialized_pb=...)`, adds the whole file. Each later one,
+        such as `Descriptor(full_name=...)`, only looks its descriptor up.
         """
         pool = module_names.load_builtin("google/protobuf/empty.proto").DESCRIPTOR.pool
         if cls.__name__ == "EnumValueDescriptor":
             return None  # it is only ever an argument for its enum
         if cls.__name__ == "FileDescriptor" and named.get("serialized_pb"):
-            return pool._add_generated(named["serialized_pb"])
+            return pool.AddSerializedFile(named["serialized_pb"])
         finder = "FindExtensionByName" if named.get("is_extension") else _FINDERS.get(cls.__name__)
         if finder is None or not full_name:
             raise TypeError("descriptors come from serialized files; use DescriptorPool.Add")
@@ -101,9 +95,9 @@ class DescriptorBase:
     def GetOptions(self) -> "Any":
         """The options, such as a `descriptor_pb2.FieldOptions`, less the features.
 
-        They are a copy, except under google's names, where each call gives the same message.
+        Each call gives the same message, so do not change it.
         """
-        kept = vars(self._file).setdefault("_kept_options", {}) if self._file._as_google else {}
+        kept = vars(self._file).setdefault("_kept_options", {})
         if self not in kept:
             options = self._proto().options
             # Parsing anew shows the custom options whose extensions were loaded since.
@@ -113,13 +107,12 @@ class DescriptorBase:
         return kept[self]
 
     def CopyToProto(self, proto: "Message") -> None:
-        """Overwrites `proto`, a message of `descriptor_pb2`. Under google's names it merges."""
+        """Merges this definition into `proto`, a message of `descriptor_pb2`."""
         own = self._proto()
         wanted = own.DESCRIPTOR.full_name
         if getattr(getattr(proto, "DESCRIPTOR", None), "full_name", None) != wanted:
             raise TypeError(f"CopyToProto needs a {wanted}, not {type(proto).__name__}")
-        read = proto.MergeFromString if self._file._as_google else proto.ParseFromString
-        read(own.SerializePartialToString())
+        proto.MergeFromString(own.SerializePartialToString())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {getattr(self, 'full_name', self.name)!r}>"

@@ -6,6 +6,7 @@ meaning. A new format gets a new function.
 
 import sys
 
+from tfwire._base.module_names import module_name
 from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members, private_names
 from tfwire.protobuf.descriptor_pool import Default
 
@@ -36,6 +37,10 @@ def load_v1(namespace: "dict[str, Any]", imports: list[str], data: bytes) -> Non
         module = sys.modules[imports[file.dependencies.index(dependency)]]
         names = getattr(module, "__all__", None) or file_members(dependency)  # protoc's has none
         exported.update({name: getattr(module, name) for name in names})
+        # protoc's modules reach a public import through an alias in the module that imports it.
+        alias = module_name(dependency.name).replace("_", "__").replace(".", "_dot_")
+        namespace |= {name: each for name, each in vars(module).items() if name.endswith("__pb2")}
+        namespace[alias] = module
     exported |= file_members(file)
     exported["DESCRIPTOR"] = file
     namespace.update(private_names(file) | exported, __all__=list(exported))

@@ -7,7 +7,7 @@ from tfwire._base import module_names as _builtin
 from tfwire._base import switch as _switch
 from tfwire._base.errors import Error
 from tfwire._runtime.schema_records import MESSAGE_SET, PACKED, PRESENCE, REQUIRED
-from tfwire.protobuf._descriptor_base import DescriptorBase, by_key
+from tfwire.protobuf._descriptor_base import DescriptorBase, ListingDict
 from tfwire.protobuf._descriptor_base import lazy as _lazy
 
 TYPE_CHECKING = False
@@ -142,38 +142,36 @@ class Descriptor(DescriptorBase):
 
     @_lazy
     def fields_by_name(self) -> "dict[str, FieldDescriptor]":
-        return by_key(self, {field.name: field for field in self.fields})
+        return ListingDict({field.name: field for field in self.fields})
 
     @_lazy
     def fields_by_number(self) -> "dict[int, FieldDescriptor]":
-        return by_key(self, {field.number: field for field in self.fields})
+        return ListingDict({field.number: field for field in self.fields})
 
     @_lazy
     def fields_by_camelcase_name(self) -> "dict[str, FieldDescriptor]":
         """By JSON name, as in upb."""
-        return by_key(self, {field.json_name: field for field in self.fields})
+        return ListingDict({field.json_name: field for field in self.fields})
 
     @_lazy
     def oneofs_by_name(self) -> "dict[str, OneofDescriptor]":
-        return by_key(self, {oneof.name: oneof for oneof in self.oneofs})
+        return ListingDict({oneof.name: oneof for oneof in self.oneofs})
 
     @_lazy
     def nested_types_by_name(self) -> "dict[str, Descriptor]":
-        return by_key(self, {nested.name: nested for nested in self.nested_types})
+        return ListingDict({nested.name: nested for nested in self.nested_types})
 
     @_lazy
     def enum_types_by_name(self) -> "dict[str, EnumDescriptor]":
-        return by_key(self, {enum.name: enum for enum in self.enum_types})
+        return ListingDict({enum.name: enum for enum in self.enum_types})
 
     @_lazy
     def enum_values_by_name(self) -> "dict[str, EnumValueDescriptor]":
-        return by_key(
-            self, {value.name: value for enum in self.enum_types for value in enum.values}
-        )
+        return ListingDict({value.name: value for enum in self.enum_types for value in enum.values})
 
     @_lazy
     def extensions_by_name(self) -> "dict[str, FieldDescriptor]":
-        return by_key(self, {extension.name: extension for extension in self.extensions})
+        return ListingDict({extension.name: extension for extension in self.extensions})
 
     @_lazy
     def _extension_bounds(self) -> list[int]:
@@ -392,7 +390,7 @@ class EnumDescriptor(DescriptorBase):
 
     @_lazy
     def values_by_name(self) -> "dict[str, EnumValueDescriptor]":
-        return by_key(self, {value.name: value for value in self.values})
+        return ListingDict({value.name: value for value in self.values})
 
     @_lazy
     def values_by_number(self) -> "dict[int, EnumValueDescriptor]":
@@ -400,7 +398,7 @@ class EnumDescriptor(DescriptorBase):
         values: dict[int, EnumValueDescriptor] = {}
         for value in self.values:
             values.setdefault(value.number, value)
-        return by_key(self, values)
+        return ListingDict(values)
 
     def _proto(self) -> "Any":
         return (self.containing_type or self.file)._proto().enum_type[self._index]
@@ -436,7 +434,7 @@ class ServiceDescriptor(DescriptorBase):
 
     @_lazy
     def methods_by_name(self) -> "dict[str, MethodDescriptor]":
-        return by_key(self, {method.name: method for method in self.methods})
+        return ListingDict({method.name: method for method in self.methods})
 
     def FindMethodByName(self, name: str) -> "MethodDescriptor":
         """The method called `name`; KeyError if there is none."""

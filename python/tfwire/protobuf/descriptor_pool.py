@@ -1,7 +1,5 @@
 """Pools of descriptors. Generated modules put their files in the default one."""
 
-import sys
-
 from tfwire._runtime.backend import messages as _messages
 from tfwire.protobuf._pool import features as _features
 from tfwire.protobuf._pool.reader import SchemaError
@@ -30,6 +28,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Default", "DescriptorPool"]
 
+_ABOUT_EXTENSIONS = ("FindAllExtensionNumbers", "FindFileContainingExtension")
+
 
 class DescriptorPool(Registry):
     """A set of .proto files that may import each other. It is safe to share between threads.
@@ -57,12 +57,7 @@ class DescriptorPool(Registry):
         conflicts with another raises an error that is both a `tfwire.Error` and a TypeError, and
         leaves the pool as it was.
         """
-        data = bytes(memoryview(serialized_file_desc_proto))
-        caller = sys._getframe(1) if self._is_default else None
-        # protoc has checked the file in a module that it wrote; to repeat that slows each import.
-        if caller and caller.f_code.co_name == "<module>" and "_sym_db" in caller.f_globals:
-            return self._add_generated(data)
-        return self._add_checked(data)
+        return self._add_checked(bytes(memoryview(serialized_file_desc_proto)))
 
     def SetFeatureSetDefaults(self, defaults: "Any") -> None:
         """Sets the features of each edition from a FeatureSetDefaults, before any file is added."""
@@ -76,8 +71,11 @@ class DescriptorPool(Registry):
         try:
             ask = getattr(self._database, question, None)
             return ask and ask(*arguments)
-        except KeyError:
-            return None
+        except Exception as error:
+            # As in upb, a database that fails on extensions has none.
+            if isinstance(error, KeyError) or question in _ABOUT_EXTENSIONS:
+                return None
+            raise
 
     def _fetch(self, question: str, *arguments: object) -> None:
         """Adds the file that the database answers with, after those that it imports."""
@@ -159,8 +157,11 @@ class DescriptorPool(Registry):
         return extension
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
-        for number in self._ask("FindAllExtensionNumbers", message_descriptor.full_name) or ():
-            self.FindExtensionByNumber(message_descriptor, number)
+        """Leaves out an extension that the database lists but has no file for."""
+        name = message_descriptor.full_name
+        for number in self._ask("FindAllExtensionNumbers", name) or ():
+            if number not in self._extensions.get(message_descriptor, ()):
+                self._fetch("FindFileContainingExtension", name, number)
         return list(self._extensions.get(message_descriptor, {}).values())
 
     def _find(self, full_name: str, kind: "type[_T]", noun: str) -> "_T":

@@ -24,6 +24,7 @@ fn submodule<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>>
         "messages" => api::register,
         "protos" => formats::protos::register,
         "records" => tensorflow::records::register,
+        "schemas" => formats::schemas::register,
         "text" => formats::text::register,
         "varint" => formats::varint::register,
         _ => return Err(PyAttributeError::new_err(name.to_owned())),

@@ -8,6 +8,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSe
 
 import tfwire
 from tests.support.compile import descriptor_set
+from tfwire._runtime.backend import schemas
 from tfwire.protobuf import json_format, text_format
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message_factory import GetMessageClass
@@ -222,6 +223,38 @@ def test_a_damaged_descriptor_gives_a_clear_error_or_working_classes(source, dam
             for descriptor in file.message_types_by_name.values():
                 exercise(descriptor)
     assert 0 < accepted < rounds
+
+
+@pytest.mark.skipif(tfwire.backend != "rust", reason="the fallback makes no survey")
+@pytest.mark.parametrize("damage", [change_a_field, change_a_byte])
+@pytest.mark.parametrize("imported", [False, True])
+@pytest.mark.parametrize("source", SOURCES, ids=["proto2", "edition"])
+def test_the_survey_in_rust_changes_no_verdict(source, imported, damage, monkeypatch, rounds=400):
+    source = source.replace("\\1", "1")  # an escape would leave the links to Python
+    file = FileDescriptorSet.FromString(descriptor_set(source)).file[0]
+    other = FileDescriptorProto(name="other.proto")
+    if imported:  # the enum comes from another file
+        other.MergeFrom(FileDescriptorProto(package=file.package, enum_type=file.enum_type))
+        file.ClearField("enum_type")
+        file.dependency.append(other.name)
+        file.message_type[0].field[1].ClearField("default_value")
+    original = file.SerializeToString()
+    assert schemas.survey(original)[2] is not None
+
+    def verdict(data):
+        pool = DescriptorPool()
+        pool.Add(other)
+        try:
+            added = pool.AddSerializedFile(data)
+        except TypeError as error:
+            return str(error)
+        return [(f.full_name, f.type, f._flags) for each in added._messages for f in each.fields]
+
+    rng = random.Random(2)
+    files = [damage(original, rng) for _ in range(rounds)]
+    quick = list(map(verdict, files))
+    monkeypatch.setattr(schemas, "survey", lambda data: None)
+    assert quick == list(map(verdict, files))
 
 
 @pytest.mark.parametrize("more", [{}, {"label": 3}, {"default_value": "1.5"}, {"type_name": ""}])

@@ -99,16 +99,16 @@ def test_constants_equal_googles():
         assert getattr(descriptor.FieldDescriptor, name) == getattr(theirs, name)
 
 
-def test_changing_the_options_changes_only_a_copy():
-    entry = tfwire.NodeDef.AttrEntry.DESCRIPTOR
-    entry.GetOptions().map_entry = False
-    assert entry.GetOptions().map_entry
+def test_the_options_are_one_message_as_in_googles():
+    for described in google_pb2.FileOptions.DESCRIPTOR, tfwire.NodeDef.AttrEntry.DESCRIPTOR:
+        assert described.GetOptions() is described.GetOptions()
 
 
 def test_copy_to_proto_checks_the_type_and_takes_googles_messages():
     proto = google_pb2.DescriptorProto(name="old", reserved_name=["old"])
     tfwire.Example.DESCRIPTOR.CopyToProto(proto)
-    assert (proto.name, proto.field[0].name, proto.reserved_name) == ("Example", "features", [])
+    assert (proto.name, proto.field[0].name) == ("Example", "features")
+    assert proto.reserved_name == ["old"]  # it merges, as google's does
     with pytest.raises(TypeError, match=r"needs a google\.protobuf\.DescriptorProto"):
         tfwire.Example.DESCRIPTOR.CopyToProto(descriptor_pb2.FileDescriptorProto())
 

@@ -8,6 +8,7 @@ from google.protobuf import descriptor_pb2 as google_pb2
 
 import tfwire
 from tests.support.compile import descriptor_set
+from tests.support.process import run_python
 from tfwire.protobuf import descriptor_pb2, timestamp_pb2
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from tfwire.protobuf.descriptor_pool import Default, DescriptorPool
@@ -125,12 +126,18 @@ def test_the_default_pool_loads_builtin_imports():
     assert type(held) is module.TopologyProto
 
 
-def test_another_version_of_a_builtin_file_cannot_displace_it():
-    with pytest.raises(tfwire.Error, match="another version"):
-        Default().Add(FileDescriptorProto(name="tensorflow/core/protobuf/snapshot.proto"))
-    from tfwire.tensorflow.core.protobuf import snapshot_pb2
+def test_another_version_of_a_builtin_file_works_beside_it():
+    run_python("""
+        from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto
+        from tfwire.protobuf.descriptor_pool import Default
 
-    assert snapshot_pb2.SnapshotRecord().ByteSize() == 0
+        name = "tensorflow/core/protobuf/snapshot.proto"
+        file = Default().Add(FileDescriptorProto(name=name))
+        from tfwire.tensorflow.core.protobuf import snapshot_pb2
+
+        assert Default().FindFileByName(name) is file is not snapshot_pb2.DESCRIPTOR
+        assert snapshot_pb2.SnapshotRecord(tensor=[{}]).ByteSize() == 2
+    """)
 
 
 def test_a_pool_of_its_own_has_classes_of_its_own_with_the_usual_methods():

@@ -1,4 +1,4 @@
-"""Validates a file that comes from a caller.
+"""Checks what a file shows by itself, where the survey in Rust has not proved it sound.
 
 The rules are those that a runtime depends on. Matters of style, such as reserved numbers, aliases
 and visibility, are protoc's to enforce.
@@ -6,16 +6,14 @@ and visibility, are protoc's to enforce.
 
 from __future__ import annotations
 
-from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tfwire._base.errors import DecodeError
 from tfwire._base.module_names import DESCRIPTOR_PROTO, builtin_module, load_builtin
-from tfwire._runtime.schema_records import MAP_ENTRY, MESSAGE_SET
 from tfwire.protobuf._pool.features import EDITIONS
 from tfwire.protobuf._pool.reader import SchemaError, default_json_name
-from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
+from tfwire.protobuf.descriptor import FieldDescriptor, FileDescriptor
 from tfwire.protobuf.message import Message
 
 if TYPE_CHECKING:
@@ -25,13 +23,12 @@ if TYPE_CHECKING:
         FileDescriptorProto,
     )
 
-__all__ = ["check_form", "check_links", "check_same", "is_same", "strip_derived"]
+__all__ = ["check_form", "check_same", "is_same", "strip_derived"]
 
 _MAX_PACKAGE_LENGTH = 511  # protoc's
 _MAX_MESSAGE_SET_NUMBER = (1 << 31) - 2
 _Field = FieldDescriptor
 _NAMED_TYPES = (_Field.TYPE_ENUM, _Field.TYPE_GROUP, _Field.TYPE_MESSAGE)
-_NOT_KEYS = (*_NAMED_TYPES, _Field.TYPE_BYTES, _Field.TYPE_DOUBLE, _Field.TYPE_FLOAT)
 
 
 def check_form(data: bytes) -> FileDescriptorProto:
@@ -42,16 +39,6 @@ def check_form(data: bytes) -> FileDescriptorProto:
     for problem in _file_problems(file):
         raise SchemaError.about(file.name, problem)
     return file
-
-
-def check_links(file: FileDescriptor) -> None:
-    """Checks that the types which a file names exist, and fit its fields."""
-    for service in file.services_by_name.values():
-        file._reader.read_methods(service)
-    fields = [field for message in file._messages for field in message.fields]
-    for field in fields + file._extensions:
-        for problem in _link_problems(field):
-            raise SchemaError.about(file.name, f"{field.full_name} {problem}")
 
 
 def is_same(file: FileDescriptor, data: bytes) -> bool:
@@ -248,35 +235,3 @@ def _message_problems(message: DescriptorProto, name: str, syntax: str) -> Itera
         or message.extension_range
     ):
         yield f"{name} is a map entry, so it must hold key = 1 and value = 2 and nothing else"
-
-
-def _link_problems(field: FieldDescriptor) -> Iterator[str]:
-    parent, child = field.containing_type, field.message_type
-    if field.containing_oneof and (field.is_repeated or field.is_required):
-        yield "is in a oneof, so it cannot be repeated or required"
-    if parent._flags & MAP_ENTRY:
-        if field.is_repeated or field.is_required or field.has_default_value:
-            yield "is part of a map entry, so it cannot be repeated or required or have a default"
-        if field.type in (_NOT_KEYS if field.number == 1 else [field.TYPE_GROUP]):
-            yield f"cannot have the type {field._proto().Type.Name(field.type)} in a map entry"
-    elif field.enum_type and field.default_value and not field.has_presence:
-        yield f"has no presence, so the first value of {field.enum_type.full_name} must be 0"
-    if child and child._flags & MAP_ENTRY and not _can_be_map(field):
-        yield f"has the map entry type {child.full_name}, so it must be a repeated message field"
-    if field.is_extension:
-        yield from _extension_problems(field, parent)
-
-
-def _can_be_map(field: FieldDescriptor) -> bool:
-    return field.is_repeated and field.type == field.TYPE_MESSAGE and not field.is_extension
-
-
-def _extension_problems(field: FieldDescriptor, extended: Descriptor) -> Iterator[str]:
-    if bisect(extended._extension_bounds, field.number) % 2 == 0:
-        yield f"has the number {field.number}, in no extension range of {extended.full_name}"
-    if field.number in extended.fields_by_number:
-        yield f"has the number {field.number}, and so has a field of {extended.full_name}"
-    if field.is_required:
-        yield "is an extension, so it cannot be required"
-    if extended._flags & MESSAGE_SET and (field.is_repeated or field.type != field.TYPE_MESSAGE):
-        yield "extends a MessageSet, so it must be a singular message"

@@ -161,7 +161,7 @@ def move(file: FileDescriptor, module: str) -> None:
 
 
 def claim(file: FileDescriptor, module: str) -> None:
-    """Notes that a module of protoc's holds the file. Its name is the one that google's knows."""
+    """Has pickles name protoc's `module` for the file's classes, as google's runtime would."""
     if file._by_plugin or file._module == FileDescriptor._module:
         file._by_plugin = False
         move(file, module)
@@ -273,7 +273,7 @@ def _uncover(message: Descriptor) -> None:
     own = _attributes(cls)
     if own["DESCRIPTOR"] is not message:
         cls.DESCRIPTOR = _TwoFaced(message, own["DESCRIPTOR"])
-    for name in [field.name for field in message.fields] if message.file._as_google else ():
+    for name in [field.name for field in message.fields]:
         if name[0].isupper() and callable(method := getattr(super(cls, cls), name, None)):
             setattr(cls, name, _TwoFaced(method, own[name]))
 

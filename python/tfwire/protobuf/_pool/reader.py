@@ -1,8 +1,8 @@
 """Turns a serialized FileDescriptorProto into linked descriptors.
 
 It reads the wire format directly, so descriptor.proto loads like any other file. The bare numbers
-below are field numbers of descriptor.proto. The bytes must be well formed: `checks` sees to that
-for a file that protoc did not write. Fields, enum values and methods are read on first use.
+below are field numbers of descriptor.proto. The bytes must be well formed: the pool sees to that
+first. Fields, enum values and methods are read on first use.
 """
 
 import sys

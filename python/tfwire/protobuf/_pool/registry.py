@@ -1,10 +1,10 @@
 """The files of a pool, and the rules by which one joins them.
 
-While tfwire stands in for google's runtime, an installed TensorFlow may bring another version of a
-built-in file. The two are rivals: both work, and the pool's index names the installed one.
+An installed TensorFlow may bring another version of a built-in file, such as a `node_def.proto`
+with one more field. The two are called rivals. Both work, and a search finds the installed one.
 """
 
-from tfwire._base import module_names, switch
+from tfwire._base import module_names
 from tfwire._runtime.backend import SCHEMA_LOCK, messages
 from tfwire.protobuf._pool import classes, features
 from tfwire.protobuf._pool.reader import FileReader, SchemaError, file_name
@@ -38,30 +38,39 @@ class Registry:
         self._owner = messages.new_pool()  # of the back end's tables
 
     def _add_checked(self, data: bytes) -> FileDescriptor:
-        from tfwire.protobuf._pool import checks
+        # Imported here, since tfwire's own generated modules need neither.
+        from tfwire._runtime.backend import schemas
+        from tfwire.protobuf._pool.links import check_links
 
-        plain = checks.check_form(data)
-        self._import_builtin([plain.name, *plain.dependency])
+        if proof := schemas.survey(data):
+            plain, (name, imports, needs) = data, proof
+        else:
+            from tfwire.protobuf._pool import checks
+
+            proto = checks.check_form(data)
+            plain, needs = proto.SerializePartialToString(), None
+            name, imports = proto.name, list(proto.dependency)
+        # google's own files have no rivals: the built-in version serves for every other.
+        self._import_builtin([name, *imports] if name.startswith(_GOOGLE) else imports)
 
         def read() -> FileReader:
-            reader = FileReader(self, plain.SerializePartialToString(), self._files)
-            checks.check_links(reader.file)
+            reader = FileReader(self, plain, self._files)
+            check_links(reader.file, needs)
             reader.file.serialized_pb = data
             return reader
 
-        return self._add(plain.name, data, read, self._files, "")
+        return self._add(name, data, read, self._files, "")
 
     def _add_generated(
-        self, data: bytes, module: str = "", imports: "dict[str, FileDescriptor] | None" = None
+        self, data: bytes, module: str, imports: dict[str, FileDescriptor]
     ) -> FileDescriptor:
-        """Adds a file that protoc checked. Only tfwire's modules give the other arguments."""
+        """Adds the file of a module of protoc-gen-tfwire, which protoc has checked."""
         name = file_name(data)
-        if not module and name.startswith(_GOOGLE):
-            self._import_builtin([name])
-        elif switch.is_on and name.startswith(_GOOGLE):
-            module = module.replace("tfwire.", "google.", 1)  # for pickles
-        files = self._files if imports is None else imports
-        return self._add(name, data, lambda: FileReader(self, data, files), files, module)
+        file = self._add(name, data, lambda: FileReader(self, data, imports), imports, module)
+        # The drop-in runs a built-in module again under google's name, which pickles then use.
+        if name.startswith(_GOOGLE) and _is_ours(file._module) and not _is_ours(module):
+            classes.move(file, module)
+        return file
 
     def _import_builtin(self, file_names: list[str]) -> None:
         for name in file_names:
@@ -96,7 +105,7 @@ class Registry:
         taken = [name for name in reader.symbols if name in self._symbols]
         for name in taken:
             owner = self._symbols[name].file
-            if not switch.is_on or _is_builtin(owner) == _is_builtin(file):
+            if _is_builtin(owner) == _is_builtin(file):
                 raise SchemaError.about(
                     file.name, f"duplicate symbol {name!r}, which {owner.name!r} defines"
                 )
@@ -134,8 +143,11 @@ def _is_builtin(file: FileDescriptor) -> bool:
 def _can_share(
     file: FileDescriptor, data: bytes, imports: dict[str, FileDescriptor], is_builtin: bool
 ) -> bool:
-    """Whether `file` serves for `data`, of the same name. If not, it raises or is a rival."""
-    are_rivals = switch.is_on and is_builtin != _is_builtin(file)
+    """Whether the pool's `file` can stand for `data`, a new file of the same name.
+
+    False means that the two are rivals. Any other difference between them raises an error.
+    """
+    are_rivals = is_builtin != _is_builtin(file)
     if is_builtin and file.name in module_names.STAND_INS:
         return True  # a stand-in gives way to the user's own version of its file
     if are_rivals and any(imports.get(each.name) is not each for each in file.dependencies):

@@ -3,5 +3,6 @@
 pub mod json;
 pub mod protos;
 mod resolver;
+pub mod schemas;
 pub mod text;
 pub mod varint;
