@@ -1,4 +1,4 @@
-"""Under google's names, programs get google's behaviour. Under tfwire's they keep tfwire's."""
+"""Under google's names, programs get google's behaviour."""
 
 import pytest
 
@@ -27,26 +27,65 @@ def test_each_public_name_of_googles_exists():
     """)
 
 
-def test_tfwire_keeps_its_own_ways():
+def test_both_names_share_their_classes_and_only_tfwires_parser_is_strict():
     on_dropin("""
         import pytest, tfwire
         from google.protobuf import json_format as lenient, timestamp_pb2 as theirs
         from tfwire.protobuf import json_format, timestamp_pb2
 
         assert timestamp_pb2.Timestamp is theirs.Timestamp
-        node = tfwire.NodeDef(input=["a"])
-        for refused, action in [
-            (lenient.ParseError, lambda: json_format.Parse('{"experimentalType": []}', node)),
-        ]:
-            with pytest.raises(refused):
-                action()
-        assert node.DESCRIPTOR.GetOptions() is not node.DESCRIPTOR.GetOptions()
+        lenient.Parse('{"experimentalType": []}', tfwire.NodeDef())
+        with pytest.raises(lenient.ParseError):
+            json_format.Parse('{"experimentalType": []}', tfwire.NodeDef())
+    """)
+
+
+def test_a_database_may_list_extensions_that_it_cannot_give():
+    same_on_both("""
+        from google.protobuf import descriptor_database, descriptor_pb2, descriptor_pool
+
+        class Listing(descriptor_database.DescriptorDatabase):
+            def FindAllExtensionNumbers(self, name):
+                return [7, 8]
+
+        database = Listing()
+        database.Add(descriptor_pb2.FileDescriptorProto(
+            name="a.proto",
+            message_type=[{"name": "A", "extension_range": [{"start": 1, "end": 9}]}],
+            extension=[{"name": "x", "number": 8, "type": 8, "label": 1, "extendee": ".A"}],
+        ))
+        pool = descriptor_pool.DescriptorPool(database)
+        print([each.name for each in pool.FindAllExtensions(pool.FindMessageTypeByName("A"))])
+    """)
+
+
+def test_a_built_in_module_has_protocs_alias_for_its_public_import():
+    same_on_both("""
+        from google.protobuf import json_options_pb2 as module
+
+        print(module.google_dot_protobuf_dot_json__enumvalue__options__pb2.DESCRIPTOR.name)
+    """)
+
+
+def test_a_module_that_looks_generated_is_checked_too():
+    same_on_both("""
+        from google.protobuf import descriptor_pb2, symbol_database
+
+        _sym_db = symbol_database.Default()
+        fields = [{"name": name, "number": 1, "type": 8, "label": 1} for name in "ab"]
+        file = descriptor_pb2.FileDescriptorProto(
+            name="a.proto", message_type=[{"name": "A", "field": fields}]
+        )
+        try:
+            _sym_db.pool.AddSerializedFile(file.SerializeToString())
+        except TypeError:
+            print("refused")
     """)
 
 
 def test_a_plain_subclass_of_message_is_never_taken_for_a_message():
     on_dropin("""
-        import contextlib, tfwire
+        import tfwire
         from google.protobuf import json_format, message, text_format
 
         class Fake(message.Message):
@@ -56,8 +95,9 @@ def test_a_plain_subclass_of_message_is_never_taken_for_a_message():
         methods = [getattr(message.Message, name) for name in dir(node) if hasattr(Fake, name)]
         for function in [*filter(callable, methods), text_format.Parse, json_format.MessageToJson]:
             for arguments in [(fake,), (fake, node), (node, fake), (fake, b""), ("", fake)]:
-                with contextlib.suppress(Exception):
-                    refusals += 1
+                try:
                     function(*arguments)
+                except Exception:
+                    refusals += 1
         assert refusals > 100 and node == tfwire.NodeDef(name="a")
     """)

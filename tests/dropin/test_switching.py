@@ -1,14 +1,15 @@
 """Switching on, children, pickles, and packages that bring their own TensorFlow schemas."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
 
 import pytest
 
-from tests.support.dropin import INSTALL, on_dropin
-from tests.support.process import run_python
+from tests.support.dropin import INSTALL, on_dropin, same_on_both
+from tests.support.process import ROOT, run_python
 
 ASK = "import google.protobuf as p; print(hasattr(p, '__tfwire__'))"
 
@@ -72,9 +73,54 @@ def test_a_child_without_tfwire_keeps_its_own_protobuf(tmp_path):
     assert on_dropin(code).stdout == "False\n"
 
 
+def test_a_launchers_own_sitecustomize_does_not_switch_it_off(tmp_path):
+    import tfwire
+
+    venv.create(tmp_path / "env", symlinks=True)
+    packages = next(tmp_path.glob("env/lib/*/site-packages"))
+    (packages / "tfwire").symlink_to(os.path.dirname(tfwire.__file__))
+    shutil.copy(ROOT / "python/wheel-data/platlib/tfwire_dropin.pth", packages)
+    (tmp_path / "sitecustomize.py").write_text(ASK)  # OpenTelemetry's imports protobuf too
+    python = str(tmp_path / "env/bin/python")
+    result = on_dropin(f"""
+        import os, subprocess
+        os.environ["PYTHONPATH"] = os.pathsep.join([{str(tmp_path)!r}, os.environ["PYTHONPATH"]])
+        subprocess.run([{python!r}, "-c", {ASK!r}])
+    """)
+    assert (result.stdout, result.stderr) == ("True\nTrue\n", "")
+    unasked = [python, "-c", "import sys; assert 'tfwire' not in sys.modules"]
+    subprocess.run(unasked, check=True)
+
+
+def test_it_works_beside_a_finder_that_asks_all_the_others():
+    result = on_dropin(f"""
+        import sys
+
+        class Tracer:
+            def find_spec(self, *arguments):
+                for finder in sys.meta_path:
+                    if finder is not self and (spec := finder.find_spec(*arguments)):
+                        return spec
+
+        sys.meta_path.insert(0, Tracer())
+        {ASK}
+    """)
+    assert result.stdout == "True\n"
+
+
+def test_modules_have_googles_names_which_cloudpickle_stores():
+    same_on_both("""
+        from google.protobuf import any_pb2, descriptor, json_format, proto
+        from google.protobuf.internal import builder
+
+        print([each.__name__ for each in (any_pb2, descriptor, json_format, proto, builder)])
+    """)
+
+
 PICKLED = """
     import pickle, sys
     from google.protobuf import descriptor_pb2, message, struct_pb2, timestamp_pb2
+    from google.protobuf import descriptor_pool, json_format, text_format
     from google.rpc import error_details_pb2
     from onnx import TensorShapeProto
 
@@ -86,6 +132,10 @@ PICKLED = """
         TensorShapeProto.Dimension(dim_value=4),
         timestamp_pb2.Timestamp,
         message.DecodeError,
+        message.Message,
+        json_format.ParseError,
+        text_format.ParseError,
+        descriptor_pool.Default,
     ]
 """
 

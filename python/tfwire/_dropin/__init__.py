@@ -3,6 +3,7 @@
 finder     says which module has each of google's names
 google/    the few modules that differ from `tfwire.protobuf`; they load only under google's names
 boot/      the `sitecustomize` through which a child process inherits all this
+freezing/  the hook that tells PyInstaller what to bundle
 """
 
 import os

@@ -1,6 +1,7 @@
 """Python imports this as it starts, when `tfwire.install` has put this folder on PYTHONPATH.
 
-Any Python may run it, however old, and whether or not it has tfwire.
+Any Python may run it, however old, and whether or not it has tfwire. Python runs only the first
+`sitecustomize` on its path, so `tfwire_dropin.pth` steps in where a launcher puts its own in front.
 """
 
 import os
