@@ -4,7 +4,6 @@ A `DescriptorPool` makes them. Treat them, and the lists and dicts that they hol
 """
 
 from tfwire._base import module_names as _builtin
-from tfwire._base import switch as _switch
 from tfwire._base.errors import Error
 from tfwire._runtime.schema_records import MESSAGE_SET, PACKED, PRESENCE, REQUIRED
 from tfwire.protobuf._descriptor_base import DescriptorBase, ListingDict
@@ -86,11 +85,6 @@ class FileDescriptor(DescriptorBase):
     _reader: "FileReader"
     _module = "tfwire.protobuf.message_factory"
     _by_plugin = False  # whether only a module of protoc-gen-tfwire has claimed it
-
-    @property
-    def _as_google(self) -> bool:
-        """Whether its descriptors and messages do as google's, where tfwire's would not."""
-        return _switch.is_on and not self._by_plugin
 
     @property
     def _file(self) -> "FileDescriptor":

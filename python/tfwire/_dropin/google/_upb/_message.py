@@ -1,6 +1,6 @@
 """The types of upb's C module, which programs import for `isinstance`."""
 
-import google.protobuf  # noqa: F401 (switches to google's ways)
+import google.protobuf  # noqa: F401 (so that pickles of messages name google's modules)
 
 from tfwire._runtime.backend import messages as _messages
 from tfwire._runtime.shared.messages import ExtensionDict
