@@ -88,7 +88,7 @@ OPERATIONS = [
     "m.many_message[one() :]",
     "m.many_message.pop(one())",
     "del m.many_message[one() :: one()]",
-    "m.many_message.extend(each(m.many_message))",
+    "m.many_message.extend(each(m.many_message[:]))",
     "m.many_message.add(one_int32=one(), many_message=each([m, m]))",
     "m.many_message.insert(one(), m)",
     "m.map_int32[one()] = one()",
