@@ -190,3 +190,6 @@ _messages.keep(_DEFAULT._owner)
 def Default() -> DescriptorPool:
     """The pool of every generated module imported so far."""
     return _DEFAULT
+
+
+_USE_C_DESCRIPTORS = True  # as on upb; programs read it to tell which back end runs
