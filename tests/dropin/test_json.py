@@ -2,36 +2,40 @@
 
 import json
 import random
-import runpy
-from pathlib import Path
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
 from google.protobuf import json_format as theirs
 
-import tfwire
 from tests.protobuf.json.schemas import GOOGLE_POOL, POOL, Known, Three, Two, known_document
 from tests.protobuf.json.test_damaged import cases
 from tests.support.compare import assert_same
+from tests.support.compile import compile_proto
 from tests.support.generate import arguments
 from tests.support.google import google_class
 from tfwire._dropin.json_hooks import _Printer
 from tfwire.protobuf import json_format as strict
 
-# Run from its file, since importing its package would switch this process to google's ways.
-SOURCE = Path(tfwire.__file__).parent / "_dropin/google/protobuf/json_format.py"
-lenient = SimpleNamespace(**runpy.run_path(SOURCE))
+
+def leniently(read):
+    def parse(source, message, ignore=False, pool=None, depth=100):
+        read(source, message, ignore, pool, depth, lenient=True)
+        return message
+
+    return parse
+
+
+# What google's names call. Importing those would replace the package that is the judge here.
+lenient = SimpleNamespace(
+    Parse=leniently(strict._read_text),
+    ParseDict=leniently(strict._read_values),
+    ParseError=strict.ParseError,
+)
 ODD = [
     *([], "", {}, None, True, False, 1.5, 7, 2**31, 1e39, "1e999", " 1", "1_0", "١٢", "1 ", "inf"),
-    *(
-        "Q!Q",
-        "QQ=\n",
-        "2020-01-01T00:00:00+24:00",
-        "2020-01-01T00:00:00.5-1:0",
-        "0",
-        "NOPE",
-        [True],
-    ),
+    *("Q!Q", "QQ=\n", "0", "NOPE", [True], ["?"], "1e39", 10**39, "NAN", "\t2", "1_0.0", "\ud83d"),
+    *("2020-01-01T00:00:00+24:00", "2020-01-01T00:00:00.5-1:0", " 1_0.5e-1s", "-0.2_5s"),
 ]
 
 
@@ -83,6 +87,103 @@ def test_it_reads_what_google_or_the_strict_parser_reads_and_no_more():
             assert_same(lenient.ParseDict(json.loads(text), cls(), ignore, POOL), twin)
             tolerated += not is_strict
     assert tolerated > 50
+
+
+TWICE = compile_proto("""
+    syntax = "proto3"; package twice; import "google/protobuf/struct.proto";
+    enum Shade { DARK = 0; LIGHT = 1; }
+    message Twice {
+      int32 a_number = 1; repeated int32 a_list = 2; Twice a_child = 3; Shade a_shade = 4;
+      map<int32, string> a_map = 5; google.protobuf.Struct a_struct = 6;
+      oneof choice { google.protobuf.NullValue a_null = 7; Twice a_pick = 8; string a_text = 9; }
+    }
+""").Twice
+
+
+def twice_document(rng, depth, is_first):
+    choices = {
+        "number": [0, 1, 2],
+        "list": [[], [1], [2, "3_0"] * 70],
+        "shade": ["DARK", "LIGHT", "NEW", " 1", True],
+        "map": [{}, {"1": "a", "0_1": "b"}, {"2": "c"}],
+        "struct": [{}, {"a": 1}, {"b": [2]}],
+        "null": [],
+        "text": ["", "a" * 200],
+    }
+    if not is_first:
+        # A known difference: if one text changes a oneof twice, the member that the message had
+        # before is not always cleared.
+        del choices["null"]
+    document = {}
+    for name in rng.choices([*choices, *["child", "child", "pick"] * bool(depth)], k=6):
+        values = (
+            choices[name] if name in choices else [twice_document(rng, depth - 1, is_first)] * 4
+        )
+        nulls = [None] if is_first or name not in ("pick", "text") else []
+        document[rng.choice([f"a_{name}", f"a{name.title()}"])] = rng.choice(values + nulls)
+    return document
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_repeated_fields_and_what_an_error_leaves_are_as_on_google():
+    rng, verdicts = random.Random(3), []
+    for _ in range(400):
+        message, twin = TWICE(), google_class(TWICE)()
+        for is_first in True, False:  # the second text meets the fields of the first
+            text, ignore = json.dumps(twice_document(rng, 2, is_first)), bool(rng.randrange(3))
+            verdicts.append(read(theirs, text, lambda m=twin: m, ignore, None) is None)
+            assert (read(lenient, text, lambda m=message: m, ignore, None) is None) == verdicts[-1]
+            assert_same(message, twin)
+    assert 100 < sum(verdicts) < 700
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"aNumber": 1, "a_number": 2, "aNumber": 3}', '{"aNumber": 1, "aList": [', '{"aNumber": 1}}'],
+)
+def test_text_that_is_not_well_formed_sets_nothing(text):
+    for module, message in (theirs, google_class(TWICE)()), (lenient, TWICE()):
+        with pytest.raises(module.ParseError):
+            module.Parse(text, message)
+        assert not message.ListFields()
+
+
+@pytest.mark.parametrize("text", [r'{"x": ["\ud83d"]}', '{"x": {"\ud83d": 1}}'])
+def test_a_lone_surrogate_may_lie_in_an_ignored_field(text):
+    assert_same(lenient.Parse(text, TWICE(), True), theirs.Parse(text, google_class(TWICE)(), True))
+
+
+def test_the_values_of_a_struct_count_as_levels():
+    for text in '{"struct": {"a": {"b": {}}}}', '{"value": [[1e999]]}':
+        for depth in range(1, 9):
+            verdicts = []
+            for module, cls in (theirs, google_class(Known)), (lenient, Known):
+                with suppress(module.ParseError):
+                    verdicts.append(module.Parse(text, cls(), False, None, depth))
+            assert len(verdicts) == (2 if depth >= 6 else 0)
+
+
+def test_both_readers_of_times_give_googles_verdict():
+    rng, accepted = random.Random(4), 0
+    samples = {"time": ["2020-01-02T03:04:05.25+01:30", "1999-1-2T3:4:5Z"], "span": ["-12.25s"]}
+    for _ in range(3000):
+        name = rng.choice(list(samples))
+        letters = list(rng.choice(samples[name]))
+        for _ in range(rng.randint(1, 2)):
+            at = rng.randrange(len(letters))
+            letters[at : at + rng.randrange(2)] = rng.choice(["", *"0169_ +-.:eZ"])
+        text = "".join(letters)
+        document, direct = json.dumps({name: text}), Known()
+        twin = read(theirs, document, google_class(Known), False, None)
+        message = read(lenient, document, Known, False, None)
+        with suppress(ValueError):
+            getattr(direct, name).FromJsonString(text)
+        assert (message is None) == (twin is None) == (not direct.HasField(name)), text
+        if twin is not None:
+            assert_same(message, twin)
+            assert_same(direct, twin)
+            accepted += 1
+    assert accepted > 300
 
 
 def test_the_printer_that_packages_derive_from():

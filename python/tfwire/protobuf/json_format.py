@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from tfwire._base import interruptible
 from tfwire._runtime.backend import json as _json
-from tfwire._runtime.shared.json_fault import Fault
+from tfwire._runtime.shared.json_fault import Change, Fault
 from tfwire.protobuf._formats.json_errors import (
     EnumStringValueParseError,
     Error,
@@ -17,7 +17,7 @@ from tfwire.protobuf._formats.json_errors import (
     parse_error,
     print_error,
 )
-from tfwire.protobuf._formats.transcoding import checked, class_finder
+from tfwire.protobuf._formats.transcoding import class_finder, to_fill, to_print
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message import Message
 
@@ -36,9 +36,13 @@ _M = TypeVar("_M", bound=Message)
 
 _TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
-# No field takes so large a number, so it is an error wherever it is not skipped as unknown.
+# In the text made from a dict, a huge number stands in for each value that has no JSON form.
+# No field takes it, so the parser reports it with its path, unless it lies in an ignored field.
 _STAND_IN_DIGITS = 320
 _STAND_IN: int = 10 ** (_STAND_IN_DIGITS - 1)
+
+# The faults of text that is not well formed. google's runtime finds these before it sets any field.
+_MALFORMED = {"colon", "duplicate", "end", "escape", "key", "list_end", "object_end", "open_string"}
 
 
 def MessageToJson(
@@ -68,9 +72,10 @@ def MessageToJson(
     Raises:
         SerializeToJsonError: A value has no JSON form, or an Any holds an unknown type.
     """
+    message = to_print(message)
     try:
         return interruptible.call(
-            Message.ByteSize(checked(message)),
+            Message.ByteSize(message),
             _json.render,
             message,
             class_finder(descriptor_pool),
@@ -137,6 +142,11 @@ def Parse(
     Raises:
         ParseError: The text is not JSON, or does not fit the message's type.
     """
+    _read_text(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth)
+    return message
+
+
+def _read_text(text: str | bytes | bytearray, *options: Any, lenient: bool = False) -> None:
     if not isinstance(text, str):
         try:
             text = str(text, "utf-8")
@@ -144,9 +154,7 @@ def Parse(
             raise ParseError(
                 f"Failed to parse JSON: byte {error.start} is not UTF-8; save the text as UTF-8"
             ) from None
-    text = text.removeprefix("\ufeff")
-    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, None)
-    return message
+    _merge(text.removeprefix("\ufeff"), *options, lenient=lenient, refused=None)
 
 
 def ParseDict(
@@ -160,6 +168,11 @@ def ParseDict(
 
     The options and errors are those of `Parse`.
     """
+    _read_values(js_dict, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth)
+    return message
+
+
+def _read_values(js_dict: Any, *options: Any, lenient: bool = False) -> None:
     refused: list[Any] = []
     try:
         text = _dumps(js_dict, refused)
@@ -167,8 +180,7 @@ def ParseDict(
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     except (TypeError, ValueError) as error:
         raise ParseError(f"Failed to parse JSON: {error}") from None
-    _merge(text, message, ignore_unknown_fields, descriptor_pool, max_recursion_depth, refused)
-    return message
+    _merge(text, *options, lenient=lenient, refused=refused)
 
 
 def _dumps(document: Any, refused: list[Any]) -> str:
@@ -184,7 +196,8 @@ def _dumps(document: Any, refused: list[Any]) -> str:
     try:
         return json.dumps(document, default=default)
     except TypeError:
-        # `default` is not asked about keys, and a walk in Python is too slow to come first.
+        # json.dumps never passes a key to `default`. Converting keys in Python is slow, so it is
+        # done only for a document that needs it.
         return json.dumps(_with_plain_keys(document), default=default)
 
 
@@ -233,32 +246,48 @@ def _merge(
     ignore_unknown: bool,
     pool: DescriptorPool | None,
     limit: int,
+    *,
+    lenient: bool,
     refused: list[Any] | None,
 ) -> None:
-    """`refused` is None for the caller's own text, and from `_dumps` for text made from a dict."""
+    """Reads `text` into `message`.
+
+    With `lenient`, it reads what google's runtime reads and, as that does, keeps the fields before
+    an error. `refused` is None for the caller's own text, and from `_dumps` for a dict's.
+    """
     locate = refused is None
-    filled = bool(Message.ListFields(checked(message)))
+    message = to_fill(message)
+    filled = bool(Message.ListFields(message))
     depth = int(max(0, min(limit, 2**29)))
-    arguments = text, type(message), class_finder(pool), bool(ignore_unknown), depth
+    arguments = text, type(message), class_finder(pool), bool(ignore_unknown), lenient, depth
     try:
         data, changes = interruptible.call(len(text), _json.parse, *arguments, filled)
         if not data and not filled:
             data, changes = _json.parse(*arguments, True)  # to learn whether it names any field
     except Fault as fault:
+        if fault.before and fault.kind not in _MALFORMED and fault.offset < len(text):
+            _apply(message, *fault.before, depth)
         raise parse_error(_blame(fault, text, refused or []), text, limit, locate=locate) from None
     except UnicodeEncodeError as error:
+        if lenient:  # as an escape, a lone surrogate may lie in an ignored field
+            text = text.encode(errors="backslashreplace").decode()
+            return _merge(text, message, ignore_unknown, pool, limit, lenient=True, refused=None)
         raise parse_error(Fault("surrogate", error.start), text, limit, locate=locate) from None
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
+    _apply(message, data, changes, depth)
+
+
+def _apply(message: Message, data: bytes, changes: list[Change], depth: int) -> None:
     if changes:
         _clear_replaced(message, changes)
-    # Merging even nothing would make an unset child present.
+    # `{}` must leave an unset child message unset, and merging even b"" would set it.
     if data or changes:
         # A map's entry is a level on the wire, though not in JSON.
         Message.MergeFromString(message, data, max_depth=2 * depth)
 
 
-def _clear_replaced(root: Message, changes: list[tuple[int, int, bool]]) -> None:
+def _clear_replaced(root: Message, changes: list[Change]) -> None:
     """Clears what the text replaces, so that merging its bytes gives JSON's result."""
 
     def set_fields(message: Message) -> dict[int, tuple[Message, Any, Any]]:

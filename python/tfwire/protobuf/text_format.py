@@ -19,8 +19,9 @@ from tfwire.protobuf._formats.tokenizer import (
     TextWriter,
     Tokenizer,
 )
-from tfwire.protobuf._formats.transcoding import checked as _checked
 from tfwire.protobuf._formats.transcoding import class_finder as _class_finder
+from tfwire.protobuf._formats.transcoding import to_fill as _to_fill
+from tfwire.protobuf._formats.transcoding import to_print as _to_print
 from tfwire.protobuf.message import Message
 
 TYPE_CHECKING = False
@@ -235,7 +236,7 @@ def _print(
     print_unknown_fields: bool,
     **flags: bool,
 ) -> str:
-    _checked(message)
+    message = _to_print(message)
     find = _class_finder(descriptor_pool)
     layout: dict[str, Any] = {name: bool(value) for name, value in flags.items()}
     if indent >= 0 and not (use_index_order or message_formatter or print_unknown_fields):
@@ -287,9 +288,10 @@ def _read(
     message: Message,
     descriptor_pool: DescriptorPool | None,
     max_recursion_depth: int | None,
+    lenient: bool = False,
     **allowed: Any,
 ) -> None:
-    _checked(message)
+    message = _to_fill(message)
     if not (isinstance(text, str) and text.isascii()):
         try:
             text = str(_as_bytes(text), "utf-8-sig")
@@ -307,17 +309,18 @@ def _read(
     present = [field.number for field, _ in Message.ListFields(message)]
 
     def to_wire(present: list[int], merge: bool) -> bytes:
-        options.update(merge=merge, max_depth=max_depth)
+        options.update(merge=merge, lenient=lenient, max_depth=max_depth)
         return _interruptible(len(source), _text.to_wire, source, cls, present, find, **options)
 
     try:
         data = to_wire(present, merge)
         if not data:
-            # A zero makes an unset child present, but may be left out unless it replaces a value.
+            # Text such as `count: 0` gives no bytes, yet must make an unset child message present.
+            # Calling every field present makes the parser write its zeros.
             data = to_wire([f.number for f in cls.DESCRIPTOR.fields if not f.has_presence], True)
     except _text.Fault as fault:
         raise _explain(text, *fault.args) from None
-    # Merging even nothing would make an unset child present.
+    # Empty text must leave an unset child message unset, and merging even b"" would set it.
     if data and present:
         from tfwire.protobuf._formats import text_merge as _text_merge
 

@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let options = ParseOptions {
         ignore_unknown: input.option(0),
         track: input.option(1),
+        lenient: input.option(2),
         max_depth: input.max_depth(),
     };
     let bytes = match parse(of, &text, &options, &mut AnyTypes) {

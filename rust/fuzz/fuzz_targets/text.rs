@@ -15,6 +15,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         allow_unknown_extension: input.option(1),
         allow_field_number: input.option(2),
         allow_unknown_field: input.option(3),
+        lenient: input.option(4),
         max_depth: input.max_depth(),
     };
     let bytes = match parse(of, &text, &[], options, &mut AnyTypes) {

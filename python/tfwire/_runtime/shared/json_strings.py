@@ -1,6 +1,7 @@
 """The strings that stand for Timestamp, Duration and FieldMask in JSON.
 
-Each function raises ValueError for a value that has no counterpart.
+Each function raises ValueError for a value that has no counterpart. Unless `strict`, a time may be
+spelled in any way that google's runtime reads, such as with the offset `+1:0`.
 """
 
 import re
@@ -29,6 +30,15 @@ _TIMESTAMP = re.compile(
     re.ASCII,
 )
 _DURATION = re.compile(r"([+-]?)(\d{1,18})(?:\.(\d*))?s", re.ASCII)
+# The groups of _TIMESTAMP, each of which may hold whatever `int` or `float` takes.
+_LOOSE_TIMESTAMP = re.compile(
+    r"(\d{4})-(\d\d?)-([ \d]?\d)T(\d\d?):(\d\d?):(\d\d?)(?:\.([^+Z]{0,9}))?"
+    r"(?:Z|([+-])([^:]+):([^:]+))"
+)
+
+
+def _nanos(decimals: str | None) -> int:
+    return round(min(float(f"0.{decimals or ''}"), 2) * _BILLION)  # "1e999" cannot be rounded
 
 
 def _fraction(nanos: int) -> str:
@@ -50,9 +60,10 @@ def print_timestamp(seconds: int, nanos: int) -> str:
     return f"{(_EPOCH + seconds * _SECOND).isoformat()}{_fraction(nanos)}Z"
 
 
-def parse_timestamp(text: str) -> tuple[int, int]:
+def parse_timestamp(text: str, *, strict: bool = False) -> tuple[int, int]:
     """The seconds and nanos of an RFC 3339 date and time."""
-    match = _TIMESTAMP.fullmatch(text) if isinstance(text, str) else None
+    pattern = _TIMESTAMP if strict else _LOOSE_TIMESTAMP
+    match = pattern.fullmatch(text) if isinstance(text, str) else None
     if not match:
         raise ValueError(f"expected a timestamp such as '1972-01-01T10:00:20.021Z', found {text!r}")
     year, month, day, hour, minute, second = map(int, match.groups()[:6])
@@ -60,9 +71,9 @@ def parse_timestamp(text: str) -> tuple[int, int]:
     seconds = (datetime(year, month, day, hour, minute, second) - _EPOCH) // _SECOND
     if sign:
         seconds -= int(sign + "60") * (int(zone_hours) * 60 + int(zone_minutes))
-    if seconds not in _TIMESTAMP_SECONDS:
-        raise ValueError(f"Timestamp is not valid: {text!r} is outside the years 1 to 9999")
-    return seconds, int((decimals or "").ljust(9, "0"))
+    nanos = _nanos(decimals)
+    check_timestamp(seconds, nanos)
+    return seconds, nanos
 
 
 def _check_duration(seconds: int, nanos: int) -> None:
@@ -79,15 +90,18 @@ def print_duration(seconds: int, nanos: int) -> str:
     return f"{sign}{abs(seconds)}{_fraction(abs(nanos))}s"
 
 
-def parse_duration(text: str) -> tuple[int, int]:
+def parse_duration(text: str, *, strict: bool = False) -> tuple[int, int]:
     """The seconds and nanos of a string such as `-1.5s`, rounded to a nanosecond."""
-    match = _DURATION.fullmatch(text) if isinstance(text, str) else None
-    if not match:
+    if isinstance(text, str) and (match := _DURATION.fullmatch(text)):
+        tenths = int((match[3] or "")[:10].ljust(10, "0"))
+        seconds, nanos = divmod(int(match[2]) * _BILLION + (tenths + 5) // 10, _BILLION)
+        if match[1] == "-":
+            seconds, nanos = -seconds, -nanos
+    elif isinstance(text, str) and not strict and text.endswith("s"):
+        whole, _, decimals = text[:-1].partition(".")
+        seconds, nanos = int(whole), _nanos(decimals) * (-1 if text[0] == "-" else 1)
+    else:
         raise ValueError(f"expected a duration such as '1.5s', found {text!r}")
-    tenths = int((match[3] or "")[:10].ljust(10, "0"))
-    seconds, nanos = divmod(int(match[2]) * _BILLION + (tenths + 5) // 10, _BILLION)
-    if match[1] == "-":
-        seconds, nanos = -seconds, -nanos
     _check_duration(seconds, nanos)
     return seconds, nanos
 

@@ -48,16 +48,22 @@ class EnumStringValueParseError(ParseError):
     __module__ = Error.__module__
 
 
-# google's runtime lets a plain TypeError, ValueError or DecodeError escape in these three cases.
-class _UnknownTypeError(SerializeToJsonError, TypeError):
+class _AlsoOtherError(SerializeToJsonError):
+    """For the cases where google's runtime lets a TypeError, ValueError or DecodeError escape."""
+
+    def __reduce__(self) -> tuple[type[Error], tuple[object, ...]]:
+        return SerializeToJsonError, self.args  # which google's package has too
+
+
+class _UnknownTypeError(_AlsoOtherError, TypeError):
     pass
 
 
-class _InvalidValueError(SerializeToJsonError, ValueError):
+class _InvalidValueError(_AlsoOtherError, ValueError):
     pass
 
 
-class _PayloadError(SerializeToJsonError, _errors.DecodeError):
+class _PayloadError(_AlsoOtherError, _errors.DecodeError):
     pass
 
 

@@ -31,6 +31,7 @@ fn raise<T>(py: Python<'_>, fault: json::Fault, text: &str) -> PyResult<T> {
         offset,
         fault.detail,
         steps,
+        (fault.before).map(|read| (PyBytes::new(py, &read.bytes).unbind(), read.changes)),
     )))
 }
 
@@ -40,12 +41,14 @@ fn parse<'py>(
     cls: &Bound<'py, PyAny>,
     resolve: Py<PyAny>,
     ignore_unknown: bool,
+    lenient: bool,
     max_depth: usize,
     track: bool,
 ) -> PyResult<(Bound<'py, PyBytes>, Vec<Change>)> {
     let (py, of) = (cls.py(), message_type(cls)?);
     let options = ParseOptions {
         ignore_unknown,
+        lenient,
         max_depth,
         track,
     };

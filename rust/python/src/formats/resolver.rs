@@ -1,4 +1,4 @@
-//! Finds the type inside an Any by asking Python, for a transcoder that may not hold the GIL.
+//! Asks Python a transcoder's questions, such as the type inside an Any, with or without the GIL.
 
 use std::collections::HashMap;
 use std::thread;
@@ -85,5 +85,17 @@ impl Types for Resolver {
             self.known.insert(full_name.to_owned(), found);
         }
         self.known[full_name].clone()
+    }
+
+    fn respell(&mut self, kind: &str, token: &str) -> Option<String> {
+        self.ask(|_, py| {
+            let module = py.import(intern!(py, "tfwire._runtime.shared.json_spellings"))?;
+            let respell = module.getattr(intern!(py, "respell"))?;
+            let arguments = [Obj::str(py.into(), kind)?, Obj::str(py.into(), token)?];
+            Obj::from(&respell)
+                .call(&arguments)?
+                .into_bound(py)
+                .extract()
+        })?
     }
 }

@@ -36,7 +36,7 @@ pub fn transcode<R: Send>(py: Python<'_>, size: usize, work: impl FnOnce() -> R 
 #[pyfunction]
 #[pyo3(signature = (
     text, cls, present, resolve, *,
-    merge, allow_unknown_extension, allow_field_number, allow_unknown_field, max_depth,
+    merge, allow_unknown_extension, allow_field_number, allow_unknown_field, lenient, max_depth,
 ))]
 #[allow(clippy::too_many_arguments)]
 fn to_wire<'py>(
@@ -48,6 +48,7 @@ fn to_wire<'py>(
     allow_unknown_extension: bool,
     allow_field_number: bool,
     allow_unknown_field: bool,
+    lenient: bool,
     max_depth: usize,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (py, of) = (cls.py(), message_type(cls)?);
@@ -56,6 +57,7 @@ fn to_wire<'py>(
         allow_unknown_extension,
         allow_field_number,
         allow_unknown_field,
+        lenient,
         max_depth,
     };
     let mut resolver = Resolver::new(resolve);

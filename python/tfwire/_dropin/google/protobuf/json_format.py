@@ -1,6 +1,5 @@
 """`tfwire.protobuf.json_format`, which also reads whatever google's reads."""
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -25,6 +24,10 @@ __all__ = [
     "ParseError",
     "SerializeToJsonError",
 ]
+
+# A pickled error names its class's module, and must load where only google's package is installed.
+for _error in EnumStringValueParseError, Error, ParseError, SerializeToJsonError:
+    _error.__module__ = __name__
 
 
 def _with_older_options(write: Callable[..., Any]) -> Callable[..., Any]:
@@ -55,15 +58,8 @@ def Parse(
 ) -> Any:
     """Reads JSON text into `message`, and returns it."""
     options = ignore_unknown_fields, descriptor_pool, max_recursion_depth
-    try:
-        return _strict.Parse(text, message, *options)
-    except ParseError as error:
-        try:
-            source = text if isinstance(text, str) else text.decode()
-            document = json.loads(source, object_pairs_hook=_without_repeats)
-        except (ValueError, RecursionError):
-            raise error from None
-        return _read_leniently(error, document, message, *options)
+    _strict._read_text(text, message, *options, lenient=True)
+    return message
 
 
 def ParseDict(
@@ -75,28 +71,5 @@ def ParseDict(
 ) -> Any:
     """Reads Python values, such as `json.loads` returns, into `message`, and returns it."""
     options = ignore_unknown_fields, descriptor_pool, max_recursion_depth
-    try:
-        return _strict.ParseDict(js_dict, message, *options)
-    except ParseError as error:
-        return _read_leniently(error, js_dict, message, *options)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        raise ValueError("a key is repeated")
-    return members
-
-
-def _read_leniently(error: ParseError, document: Any, message: Any, *options: Any) -> Any:
-    from tfwire._dropin.lenient_json import Reader
-
-    reader = Reader(*options)
-    try:
-        reader.message(document, message, 1)
-    except (ParseError, TypeError, ValueError, OverflowError, RecursionError) as cause:
-        # `error` says where it is in the text, but it may be about something that is tolerated.
-        if not reader.has_tolerated:
-            raise error from None
-        raise cause if isinstance(cause, ParseError) else ParseError(str(cause)) from None
+    _strict._read_values(js_dict, message, *options, lenient=True)
     return message

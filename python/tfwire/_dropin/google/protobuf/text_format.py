@@ -1,6 +1,5 @@
-"""`tfwire.protobuf.text_format`, which reads as google's does, to the depth that google's does."""
+"""`tfwire.protobuf.text_format`, which parses leniently and as deeply as google's does."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -42,8 +41,9 @@ __all__ = [
 WIRETYPE_LENGTH_DELIMITED = 2
 WIRETYPE_START_GROUP = 3
 
-_LONE_RETURN = re.compile(r"\r(?!\n)")
-_PARTS = re.compile(r"""\#.* | "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'?""", re.VERBOSE)
+# A pickled error names its class's module, and must load where only google's package is installed.
+for _error in Error, ParseError:
+    _error.__module__ = __name__
 
 
 def _with_older_options(write: Callable[..., Any]) -> Callable[..., Any]:
@@ -66,25 +66,7 @@ PrintFieldValue = _with_older_options(_strict.PrintFieldValue)
 PrintMessage = _with_older_options(_strict.PrintMessage)
 
 
-def _respell(part: re.Match[str]) -> str:
-    if part[0][0] == "#":
-        return ""
-    escapes = re.sub(r"\\.", lambda each: r"\\?" if each[0] == r"\?" else each[0], part[0])
-    return escapes.replace("\r", r"\r")
-
-
-def _as_google_reads(text: Any) -> Any:
-    """To google's runtime only a line feed ends a line, and `\\?` is no escape."""
-    if isinstance(text, bytes) and (b"\\?" in text or b"\r" in text):
-        return _as_google_reads(text.decode(errors="surrogateescape")).encode(
-            errors="surrogateescape"
-        )
-    if isinstance(text, str) and ("\\?" in text or ("\r" in text and _LONE_RETURN.search(text))):
-        return _PARTS.sub(_respell, text)
-    return text
-
-
-def _lenient(read: Callable[..., Any]) -> Callable[..., Any]:
+def _lenient(read: Callable[..., Any], merge: bool) -> Callable[..., Any]:
     @wraps(read)
     def call(
         text: str | bytes,
@@ -97,15 +79,25 @@ def _lenient(read: Callable[..., Any]) -> Callable[..., Any]:
     ) -> Any:
         # google's only limit is Python's stack, and it takes several frames for each level.
         depth = sys.getrecursionlimit() if max_recursion_depth is None else max_recursion_depth
-        allowed = allow_unknown_extension, allow_field_number, descriptor_pool, allow_unknown_field
-        return read(_as_google_reads(text), message, *allowed, depth)
+        _strict._read(
+            merge,
+            text,
+            message,
+            descriptor_pool,
+            depth,
+            lenient=True,
+            allow_unknown_extension=allow_unknown_extension,
+            allow_field_number=allow_field_number,
+            allow_unknown_field=allow_unknown_field,
+        )
+        return message
 
     call.__module__ = __name__
     return call
 
 
-Merge = _lenient(_strict.Merge)
-Parse = _lenient(_strict.Parse)
+Merge = _lenient(_strict.Merge, merge=True)
+Parse = _lenient(_strict.Parse, merge=False)
 
 
 def ParseLines(lines: Iterable[str | bytes], message: Any, *options: Any, **named: Any) -> Any:

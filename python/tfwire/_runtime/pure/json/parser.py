@@ -1,28 +1,37 @@
 """JSON text to a message's bytes."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from tfwire._base.nesting import Steps, run
-from tfwire._runtime.pure.json.scalars import map_key, read_scalar
+from tfwire._runtime.pure.json.scalars import kind_of, map_key, read_number, read_scalar
 from tfwire._runtime.pure.json.scanner import Scanner
 from tfwire._runtime.pure.json.schema import Resolve, is_map, is_null_value, special_form
 from tfwire._runtime.pure.messages import Message, get_extension, set_extension
 from tfwire._runtime.schema_records import MESSAGE_SET
 from tfwire._runtime.shared import json_strings
-from tfwire._runtime.shared.json_fault import Fault, Step
+from tfwire._runtime.shared.json_fault import Change, Fault, Step
+from tfwire._runtime.shared.json_spellings import respell
 
 __all__ = ["parse"]
 
-Change = tuple[int, int, bool]
+_TIMES = {"Duration": json_strings.parse_duration, "Timestamp": json_strings.parse_timestamp}
 
 
 def parse(
-    text: str, cls: Any, resolve: Resolve, ignore_unknown: bool, max_depth: int, track: bool
+    text: str,
+    cls: Any,
+    resolve: Resolve,
+    ignore_unknown: bool,
+    lenient: bool,
+    max_depth: int,
+    track: bool,
 ) -> tuple[bytes, list[Change]]:
     """The message in `text`, serialized. The root counts as one of the `max_depth` levels.
+
+    With `lenient`, it reads all that google's runtime reads, beyond what the specification allows.
 
     JSON replaces things that merging bytes would keep: lists, maps, and fields given as zero or
     null. With `track`, the second result lists each field named outside any list or map: the depth
@@ -30,15 +39,17 @@ def parse(
     follow. Number 0 means all fields.
     """
     text.encode()  # UnicodeEncodeError for a lone surrogate
-    parser = _Parser(Scanner(text), resolve, ignore_unknown, max_depth)
+    parser = _Parser(Scanner(text), resolve, ignore_unknown, lenient, max_depth)
     message = cls()
     try:
         run(parser.message(message, 1, track))
+        if parser.scanner.peek():
+            raise Fault("end", parser.scanner.at)
     except Fault as fault:
         fault.steps = parser.steps[::-1]
+        if lenient:
+            fault.before = Message.SerializePartialToString(message), parser.changes
         raise
-    if parser.scanner.peek():
-        raise Fault("end", parser.scanner.at)
     return Message.SerializePartialToString(message), parser.changes
 
 
@@ -61,13 +72,34 @@ def _takes_null(field: Any) -> bool:
     return is_null_value(field) or bool(target and special_form(target) == "Value")
 
 
+def _parsed(scanner: Scanner, form: str, parse: Callable[[str], Any]) -> Any:
+    start = scanner.at
+    try:
+        return parse(scanner.string(form))
+    except ValueError:
+        raise Fault(form, start) from None
+
+
+def _clear(message: Any, field: Any) -> None:
+    if field.is_extension:
+        Message.ClearExtension(message, field)
+    else:
+        Message.ClearField(message, field.name)
+
+
 class _Parser:
     def __init__(
-        self, scanner: Scanner, resolve: Resolve, ignore_unknown: bool, max_depth: int
+        self,
+        scanner: Scanner,
+        resolve: Resolve,
+        ignore_unknown: bool,
+        lenient: bool,
+        max_depth: int,
     ) -> None:
         self.scanner = scanner
         self.resolve = resolve
         self.ignore_unknown = ignore_unknown
+        self.lenient = lenient
         self.max_depth = max_depth
         # A level of messages takes up to two brackets.
         self.max_brackets = 2 * max(max_depth, 100)
@@ -77,7 +109,7 @@ class _Parser:
 
     @contextmanager
     def inside(self, step: Step) -> Iterator[None]:
-        """Adds a step to the field path, where a fault leaves it."""
+        """Adds a step to the field path. After a fault the step stays, to say where it was."""
         self.steps.append(step)
         yield
         self.steps.pop()
@@ -86,33 +118,50 @@ class _Parser:
         if track:
             self.changes.append(change)
 
+    def spelled(self, kind: str, read: Callable[[Scanner], Any]) -> Any:
+        """Reads a scalar. If `read` refuses or ignores it, a lenient parse tries its respelling."""
+        start, fault = self.scanner.at, None
+        try:
+            if (value := read(self.scanner)) is not None:
+                return value
+        except Fault as refusal:
+            fault = refusal
+        if (value := self.respelled(kind, start, read)) is None and fault:
+            raise fault
+        return value
+
+    def respelled(self, kind: str, start: int, read: Callable[[Scanner], Any]) -> Any:
+        if self.lenient:
+            self.scanner.at = start
+            with suppress(Fault):
+                return read(Scanner(respell(kind, self.scanner.scalar()) or ""))
+        return None
+
+    def scalar(self, field: Any) -> Any:
+        return self.spelled(kind_of(field), lambda at: read_scalar(at, field, self.ignore_unknown))
+
     def message(self, message: Any, depth: int, track: bool = False) -> Steps:
-        scanner, start = self.scanner, self.scanner.at
-        if depth > self.max_depth:
-            raise Fault("depth", start)
         Message.SetInParent(message)
+        if depth > self.max_depth:
+            raise Fault("depth", self.scanner.at)
         form = special_form(type(message).DESCRIPTOR)
         if form is None:
             return (yield self.fields(message, depth, track))
         if form == "Any":
             return (yield self.any(message, depth, track))
         self.note(track, depth, 0, True)
+        Message.Clear(message)
         first = type(message).DESCRIPTOR.fields_by_number[1]
         if form in ("Wrapper", "Struct", "ListValue"):
             yield self.field(message, first, depth, False)
         elif form == "Value":
             yield self.value(message, depth)
+        elif form == "FieldMask":
+            message.paths[:] = _parsed(self.scanner, form, json_strings.parse_field_mask)
         else:
-            try:
-                text = scanner.string(form)
-                if form == "FieldMask":
-                    message.paths.extend(json_strings.parse_field_mask(text))
-                elif form == "Duration":
-                    message.seconds, message.nanos = json_strings.parse_duration(text)
-                else:
-                    message.seconds, message.nanos = json_strings.parse_timestamp(text)
-            except ValueError:
-                raise Fault(form, start) from None
+            parse_time = partial(_TIMES[form], strict=True)
+            time = self.spelled(form, lambda scanner: _parsed(scanner, form, parse_time))
+            message.seconds, message.nanos = time
 
     def members(self, in_any: bool) -> Iterator[tuple[str, int]]:
         """An object's keys, but for the "@type" of an Any."""
@@ -126,38 +175,63 @@ class _Parser:
                 typed = True
                 self.scanner.string("string")
 
-    def unknown(self, descriptor: Any, start: int) -> Steps:
-        if not self.ignore_unknown:
+    def unknown(self, descriptor: Any, start: int, is_allowed: bool = False) -> Steps:
+        if not (self.ignore_unknown or is_allowed):
             raise Fault("field", start, descriptor.full_name)
-        yield self.scanner.skip(self.max_brackets)
+        yield self.scanner.skip(self.max_brackets, self.lenient)
 
     def fields(self, message: Any, depth: int, track: bool, in_any: bool = False) -> Steps:
         descriptor = type(message).DESCRIPTOR
         if descriptor not in self.names:
             in_json = {field.json_name: field for field in descriptor.fields}
             self.names[descriptor] = {**descriptor.fields_by_name, **in_json}
+        if self.lenient and self.scanner.peek() != "{":
+            return self.bare_keys(self.names[descriptor])
         seen = set()
         for key, start in self.members(in_any):
             field = self.names[descriptor].get(key) or _find_extension(descriptor, key)
             if field is None:
                 yield self.unknown(descriptor, start)
                 continue
-            if field in seen:
+            # A lenient parse takes a field once under each of its names, as in {"a_b": 1, "aB": 2}.
+            name = (key,) if self.lenient and not field.is_extension else field
+            if name in seen:
                 raise Fault("duplicate", start)
-            seen.add(field)
-            if (field.is_repeated or not _takes_null(field)) and self.scanner.take("null"):
+            seen.add(name)
+            is_null = self.scanner.peek() == "n"
+            is_cleared = (field.is_repeated or not _takes_null(field)) and self.scanner.take("null")
+            if is_cleared or field.is_repeated:
+                _clear(message, field)
+            if is_cleared:
                 self.note(track, depth, field.number, True)
                 continue
-            if oneof := field.containing_oneof:
+            # To google's runtime, a null never conflicts with the rest of its oneof.
+            if (oneof := field.containing_oneof) and not (
+                is_null and (self.lenient or not _takes_null(field))
+            ):
                 if oneof in seen:
                     raise Fault("oneof", start, oneof.name)
                 seen.add(oneof)
             with self.inside(f"[{field.full_name}]" if field.is_extension else field.name):
                 yield self.field(message, field, depth, track)
 
+    def bare_keys(self, names: dict[str, Any]) -> None:
+        """Reads a string or a list in place of a message.
+
+        google's runtime takes the items for keys. So `[]` is an empty message, and so is `["x"]`
+        if the unknown field `x` is ignored.
+        """
+        scanner, start = self.scanner, self.scanner.at
+        keys = (scanner.string("object") for _ in scanner.elements())
+        with suppress(Fault):
+            items = keys if scanner.peek() == "[" else scanner.string("object")
+            if all(self.ignore_unknown and key not in names for key in items):
+                return
+        raise Fault("object", start)
+
     def field(self, message: Any, field: Any, depth: int, track: bool) -> Steps:
         if not field.is_repeated and not field.message_type:
-            value = read_scalar(self.scanner, field, self.ignore_unknown)
+            value = self.scalar(field)
             if value is None:
                 return
             if field.is_extension:
@@ -176,26 +250,39 @@ class _Parser:
             with self.inside(index):
                 if field.message_type:
                     yield self.message(held.add(), depth + 1)
-                elif (value := read_scalar(self.scanner, field, self.ignore_unknown)) is not None:
+                elif (value := self.scalar(field)) is not None:
                     held.append(value)
 
     def map(self, entries: Any, fields: Any, depth: int) -> Steps:
         seen = set()
         for text, start in self.scanner.members():
-            key = map_key(text, fields[1], start)
-            if key in seen:
+            key = self.key(text, fields[1], start)
+            # A lenient parse takes "1" and "01" for two keys, and the later scalar wins.
+            name = text if self.lenient and not fields[2].message_type else key
+            if name in seen:
                 raise Fault("duplicate", start)
-            seen.add(key)
+            seen.add(name)
             with self.inside((text,)):
                 if fields[2].message_type:
                     yield self.message(entries[key], depth + 1)
                     continue
-                value = read_scalar(self.scanner, fields[2], self.ignore_unknown)
+                value = self.scalar(fields[2])
                 if value is not None:
                     entries[key] = value
 
+    def key(self, text: str, field: Any, start: int) -> Any:
+        try:
+            return map_key(text, field, start)
+        except Fault:
+            value_start = self.scanner.at
+            key = self.respelled(kind_of(field), start, lambda at: map_key(at.text, field, start))
+            self.scanner.at = value_start
+            if key is None:
+                raise
+            return key
+
     def value(self, message: Any, depth: int) -> Steps:
-        scanner, start = self.scanner, self.scanner.at
+        scanner = self.scanner
         if scanner.peek() == "{":
             yield self.message(message.struct_value, depth + 1)
         elif scanner.peek() == "[":
@@ -209,20 +296,18 @@ class _Parser:
         elif scanner.take("false"):
             message.bool_value = False
         else:
-            text = scanner.any_number()
-            if math.isinf(float(text)) and not text.endswith("Infinity"):
-                raise Fault("range", start, "double")
-            message.number_value = float(text)
+            message.number_value = self.spelled("value", read_number)
 
     def any(self, message: Any, depth: int, track: bool) -> Steps:
         scanner, start = self.scanner, self.scanner.at
         first = next(scanner.members(), None)
         if first is None:
             return
+        self.note(track, depth, 0, True)
         if first[0] != "@type":
             if start not in scanner.type_urls:
                 scanner.at = start
-                yield scanner.skip(self.max_brackets)
+                yield scanner.skip(self.max_brackets, self.lenient)
             if start not in scanner.type_urls:
                 raise Fault("no_type", start)
             scanner.at = scanner.type_urls[start]
@@ -237,14 +322,13 @@ class _Parser:
         else:
             yield self.fields(payload, depth, False, in_any=True)
         message.type_url, message.value = url, Message.SerializePartialToString(payload)
-        self.note(track, depth, 0, True)
 
     def boxed(self, payload: Any, any_descriptor: Any, depth: int) -> Steps:
         """An Any that holds a type with a form of its own, under the key "value"."""
         object_start, found = self.scanner.at, False
         for key, start in self.members(in_any=True):
             if key != "value":
-                yield self.unknown(any_descriptor, start)
+                yield self.unknown(any_descriptor, start, self.lenient)
                 continue
             if found:
                 raise Fault("duplicate", start)

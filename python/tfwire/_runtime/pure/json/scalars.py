@@ -7,17 +7,31 @@ from typing import Any
 
 from tfwire._runtime.pure.json.scanner import Scanner
 from tfwire._runtime.pure.json.schema import INTEGERS, is_null_value
-from tfwire._runtime.pure.scalars import BOOL, BYTES, ENUM, FLOAT, STRING
+from tfwire._runtime.pure.scalars import BOOL, BYTES, DOUBLE, ENUM, FLOAT, STRING
 from tfwire._runtime.shared.json_fault import Fault
+from tfwire._runtime.shared.json_spellings import FLOAT_OVERFLOW
 
-__all__ = ["map_key", "read_scalar"]
+__all__ = ["kind_of", "map_key", "read_number", "read_scalar"]
 
 # Between quotes, a number may be spelled more freely than JSON's grammar allows.
 _WHOLE = re.compile(r"[+-]?[0-9]{1,38}")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"NaN|[+-]?(?ai:inf|infinity)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]*")
-_FLOAT_OVERFLOW = 2.0**128 - 2.0**103  # the least number that rounds to a 32-bit infinity
+
+
+def kind_of(field: Any) -> str:
+    """What `json_spellings.respell` calls the field's values."""
+    kinds = {BYTES: "base64", DOUBLE: "double", ENUM: "enum", FLOAT: "float"}
+    return kinds.get(field.type, "integer" if field.type in INTEGERS else "")
+
+
+def read_number(scanner: Scanner) -> float:
+    """The number in a Value."""
+    start, text = scanner.at, scanner.any_number()
+    if math.isinf(float(text)) and not text.endswith("Infinity"):
+        raise Fault("range", start, "double")
+    return float(text)
 
 
 def read_scalar(scanner: Scanner, field: Any, ignore_unknown: bool) -> Any:
@@ -72,7 +86,7 @@ def _float(text: str, field: Any, start: int) -> float:
         return float(text)
     if not _DECIMAL.fullmatch(text):
         raise Fault("number", start)
-    name, overflow = ("float", _FLOAT_OVERFLOW) if field.type == FLOAT else ("double", math.inf)
+    name, overflow = ("float", FLOAT_OVERFLOW) if field.type == FLOAT else ("double", math.inf)
     if abs(float(text)) >= overflow:
         raise Fault("range", start, name)
     return float(text)

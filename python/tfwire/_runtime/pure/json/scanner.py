@@ -15,6 +15,7 @@ _PLAIN = re.compile(r'[^"\\\x00-\x1f]*')
 _ESCAPE = re.compile(
     r'\\(?:["\\/bfnrt]|u(?ai:d[89ab][0-9a-f]{2}(?-i:\\u)d[c-f][0-9a-f]{2}|(?!d[89a-f])[0-9a-f]{4}))'
 )
+_ANY_ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})')  # a lone surrogate too
 
 
 class Scanner:
@@ -59,13 +60,13 @@ class Scanner:
         words = ("NaN", "Infinity", "-Infinity")
         return next((word for word in words if self.take(word)), "") or self.number("value")
 
-    def string(self, kind: str) -> str:
+    def string(self, kind: str, lenient: bool = False) -> str:
         text, start = self.text, self.at
         if self.peek() != '"':
             raise Fault(kind, start)
         end = plain_end = self._end_of(_PLAIN, start + 1)
         while text.startswith("\\", end):
-            escape = _ESCAPE.match(text, end)
+            escape = (_ANY_ESCAPE if lenient else _ESCAPE).match(text, end)
             if not escape:
                 raise Fault("escape", end)
             end = self._end_of(_PLAIN, escape.end())
@@ -74,14 +75,14 @@ class Scanner:
         self._move_to(end + 1)
         return text[start + 1 : end] if end == plain_end else json.loads(text[start : end + 1])
 
-    def members(self) -> Iterator[tuple[str, int]]:
+    def members(self, lenient: bool = False) -> Iterator[tuple[str, int]]:
         """Each key of an object, with its position. The caller reads the value."""
         self.expect("{", "object")
         if self.take("}"):
             return
         while True:
             start = self.at
-            key = self.string("key")
+            key = self.string("key", lenient)
             self.expect(":", "colon")
             yield key, start
             if not self.take(","):
@@ -99,20 +100,27 @@ class Scanner:
             if not self.take(","):
                 return self.expect("]", "list_end")
 
-    def skip(self, levels: int) -> Steps:
+    def skip(self, levels: int, lenient: bool) -> Steps:
         """Checks and passes a value whose brackets nest at most `levels` deep."""
         start, first = self.at, self.peek()
         if first in ("{", "[") and not levels:
             raise Fault("depth", start)
         if first == "{":
-            for key, _ in self.members():
+            for key, _ in self.members(lenient):
                 if key == "@type":
                     self.type_urls.setdefault(start, self.at)
-                yield self.skip(levels - 1)
+                yield self.skip(levels - 1, lenient)
         elif first == "[":
             for _ in self.elements():
-                yield self.skip(levels - 1)
-        elif first == '"':
-            self.string("value")
+                yield self.skip(levels - 1, lenient)
+        else:
+            self.scalar(lenient)
+
+    def scalar(self, lenient: bool = False) -> str:
+        """Passes a value with no brackets, and gives its text with the white space after it."""
+        start = self.at
+        if self.peek() == '"':
+            self.string("value", lenient)
         elif not (self.take("true") or self.take("false") or self.take("null")):
             self.any_number()
+        return self.text[start : self.at]

@@ -41,14 +41,16 @@ def to_wire(
     allow_unknown_extension: bool,
     allow_field_number: bool,
     allow_unknown_field: bool,
+    lenient: bool,
     max_depth: int,
 ) -> bytes:
     """The bytes that, merged into a `cls` whose fields numbered `present` are set, apply `text`.
 
     With `merge`, a singular field may be given again. Messages may nest `max_depth` levels below
-    the root. Raises Fault if the text is wrong.
+    the root. With `lenient`, as in google's runtime, only a line feed ends a comment, and a
+    backslash before "?" is kept. Raises Fault if the text is wrong.
     """
-    tokens = Tokens(text)
+    tokens = Tokens(text, lenient)
     parser = _Parser(
         tokens,
         resolve,

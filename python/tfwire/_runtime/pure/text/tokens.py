@@ -4,15 +4,14 @@ import re
 
 __all__ = ["Fault", "Tokens", "to_float", "to_integer"]
 
-_SPACE = r"\s*+(?:#[^\r\n]*+\s*+)*+"
-_TOKEN = re.compile(
-    _SPACE + r"([A-Za-z_][A-Za-z0-9_+-]*+"
+_TOKEN = (
+    r"([A-Za-z_][A-Za-z0-9_+-]*+"
     r"|(?:[0-9+-]|\.[0-9])[A-Za-z0-9_.+-]*+"
     r'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
     r"|'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'"
     r"|.?)"
 )
-_NAME_PART = re.compile(_SPACE + r"([A-Za-z0-9_.~!$&()*+,;=%/-]*+)")
+_NAME_PART = r"([A-Za-z0-9_.~!$&()*+,;=%/-]*+)"
 _ESCAPE = re.compile(
     r"\\(?:([0-7]{1,3})|x([0-9A-Fa-f]{1,2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})|(.))"
 )
@@ -29,13 +28,16 @@ class Fault(Exception):
 class Tokens:
     """A cursor: `token` lies from `start` to `end`, and is empty at the end of the text."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, lenient: bool) -> None:
+        space = r"\s*+(?:#[^\n]*+\s*+)*+" if lenient else r"\s*+(?:#[^\r\n]*+\s*+)*+"
+        self._token, self._name_part = re.compile(space + _TOKEN), re.compile(space + _NAME_PART)
+        self._lenient = lenient
         self.text = text
         self.end = 0
         self.advance()
 
     def advance(self) -> None:
-        match = _TOKEN.match(self.text, self.end)
+        match = self._token.match(self.text, self.end)
         assert match
         self.token: str = match[1]
         self.start, self.end = match.span(1)
@@ -57,7 +59,7 @@ class Tokens:
     def bracketed_name(self) -> str:
         """Reads an extension's name or a type URL, dropping the space and comments in it."""
         name = bytearray()
-        while (match := _NAME_PART.match(self.text, self.end)) and match[1]:
+        while (match := self._name_part.match(self.text, self.end)) and match[1]:
             name += match[1].encode()
             self.end = match.end()
         self.advance()
@@ -78,7 +80,7 @@ class Tokens:
             done = self.start + 1
             for escape in _ESCAPE.finditer(self.text, done, self.end - 1):
                 value += self.text[done : escape.start()].encode()
-                value += _unescape(escape)
+                value += b"\\?" if self._lenient and escape[5] == "?" else _unescape(escape)
                 done = escape.end()
             value += self.text[done : self.end - 1].encode()
             self.advance()

@@ -43,5 +43,6 @@ pub(super) fn decode(text: &[u8], out: &mut Vec<u8>) -> Option<()> {
     };
     let mut digits: Vec<u8> = text.iter().filter_map(standard).collect();
     while digits.pop_if(|digit| *digit == b'=').is_some() {}
-    ENGINE.decode_vec(digits, out).ok()
+    let decoded = ENGINE.decode_vec(digits, out);
+    decoded.map_err(|_| out.truncate(start)).ok()
 }

@@ -7,6 +7,7 @@ use super::FaultKind;
 use super::fault::{Inside, Outcome, Step, fail};
 use super::parser::Parser;
 use super::scalars;
+use super::scanner::Scanner;
 use crate::schema::{Field, Kind};
 
 /// A map with more keys than this finds its duplicates by hashing.
@@ -22,6 +23,17 @@ impl<'a> Parser<'a> {
     pub fn list(&mut self, field: &Field, depth: usize) -> Outcome {
         let base = self.out.bytes.len();
         let packed = field.packed.then(|| self.open(field.number));
+        let outcome = self.elements(field, depth);
+        if let Some(mark) = packed
+            && self.close(mark)? == 0
+        {
+            self.out.bytes.truncate(base);
+        }
+        outcome
+    }
+
+    #[inline(always)]
+    fn elements(&mut self, field: &Field, depth: usize) -> Outcome {
         let mut index = 0;
         let mut more = self.scanner.open_list()?;
         while more {
@@ -29,12 +41,19 @@ impl<'a> Parser<'a> {
             index += 1;
             more = self.scanner.next_element()?;
         }
-        if let Some(mark) = packed
-            && self.close(mark)? == 0
-        {
-            self.out.bytes.truncate(base);
-        }
         Ok(())
+    }
+
+    /// The wire form of a map's key that is not a string. `text` is the key at `start`.
+    #[inline]
+    fn number_key(&mut self, text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
+        scalars::map_key(text, kind, start).or_else(|fault| {
+            let value = self.scanner.at;
+            let read = |s: &mut Scanner| scalars::map_key(s.number(FaultKind::Key)?, kind, start);
+            let bits = self.respelled(scalars::kind_name(kind), start, read);
+            self.scanner.at = value;
+            bits.ok_or(fault)
+        })
     }
 
     pub fn map(&mut self, number: u32, key_field: &Field, value: &Field, depth: usize) -> Outcome {
@@ -44,14 +63,16 @@ impl<'a> Parser<'a> {
         while more {
             let (start, base) = (self.scanner.at, self.out.bytes.len());
             let text = self.scanner.key()?;
-            let mark = self.open(number);
-            let key = if key_field.kind == Kind::String {
-                self.put_text(1, &text)?;
-                MapKey::Text(text.clone())
-            } else {
-                let bits = scalars::map_key(&text, key_field.kind, start)?;
-                self.put_number(key_field, bits);
-                MapKey::Number(bits)
+            let bits = match key_field.kind {
+                Kind::String => None,
+                kind => Some(self.number_key(&text, kind, start)?),
+            };
+            // A lenient parse takes "1" and "01" for two keys, and the later scalar wins.
+            let key = match bits {
+                Some(bits) if !self.options.lenient || value.message().is_some() => {
+                    MapKey::Number(bits)
+                }
+                _ => MapKey::Text(text.clone()),
             };
             let new = if later_keys.is_none() && self.keys.len() < outer + FEW_KEYS {
                 let new = !self.keys[outer..].contains(&key);
@@ -64,11 +85,18 @@ impl<'a> Parser<'a> {
             if !new {
                 return fail(FaultKind::Duplicate, start);
             }
-            if self.element(value, depth).inside(|| Step::key(&text))? {
+            let mark = self.open(number);
+            match bits {
+                Some(bits) => self.put_number(key_field, bits),
+                None => self.put_text(1, &text)?,
+            }
+            let outcome = self.element(value, depth);
+            if matches!(outcome, Ok(true)) || value.message().is_some() {
                 self.close(mark)?;
             } else {
                 self.out.bytes.truncate(base);
             }
+            outcome.inside(|| Step::key(&text))?;
             more = self.scanner.next_member()?;
         }
         self.keys.truncate(outer);

@@ -1,6 +1,7 @@
-//! Failures. `tfwire.protobuf._formats.json_errors` lists the kinds and puts each into words,
-//! but for "memory", which is a MemoryError.
+//! Failures. `tfwire.protobuf._formats.json_errors` puts each kind into words. The exception is
+//! "memory", which becomes a MemoryError.
 
+use super::Parsed;
 use crate::schema::Field;
 
 pub(super) type Outcome<T = ()> = Result<T, Box<Fault>>;
@@ -14,6 +15,8 @@ pub struct Fault {
     pub detail: String,
     /// The way from the failure up to the root.
     pub steps: Vec<Step>,
+    /// What a lenient parse had read before the failure.
+    pub before: Option<Parsed>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -58,6 +61,7 @@ fn new_fault(kind: FaultKind, offset: usize, detail: &str) -> Box<Fault> {
         offset,
         detail: detail.to_owned(),
         steps: Vec::new(),
+        before: None,
     })
 }
 

@@ -3,6 +3,7 @@
 mod base64;
 mod collections;
 mod fault;
+mod lenient;
 mod parser;
 mod printer;
 mod scalars;

@@ -18,20 +18,23 @@ const MAX_SORTED_DEPTH: usize = 128;
 
 pub struct ParseOptions {
     pub ignore_unknown: bool,
+    /// Whether to read all that google's Python runtime reads, and not only what the specification allows.
+    pub lenient: bool,
     /// How many levels of messages there may be, the root included.
     pub max_depth: usize,
     /// Whether to fill `Parsed::changes`.
     pub track: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Parsed {
     pub bytes: Vec<u8>,
     pub changes: Vec<Change>,
 }
 
-/// A field that the text names, outside any list or map: the depth of its message, its number, and
-/// whether it is replaced. If not, it is a message whose changes follow. Number 0 means all fields.
+/// What the text does to a field outside any list or map: the depth of the field's message, the
+/// field's number (0 for all fields), and whether it is replaced. A field that is not replaced is a
+/// message that is merged, and the changes inside it come next.
 pub type Change = (usize, u32, bool);
 
 pub fn parse(
@@ -48,17 +51,26 @@ pub fn parse(
         tracking: options.track,
         changes: Vec::new(),
         keys: Vec::new(),
+        earlier: Vec::new(),
     };
-    parser.message(of, 1)?;
-    if parser.scanner.peek().is_some() {
-        return fail(FaultKind::End, parser.scanner.at);
+    let mut outcome = parser.message(of, 1);
+    if outcome.is_ok() && parser.scanner.peek().is_some() {
+        outcome = fail(FaultKind::End, parser.scanner.at);
     }
-    Ok(Parsed {
+    let parsed = || Parsed {
         bytes: parser.out.finish(),
         changes: parser.changes,
-    })
+    };
+    match outcome {
+        Ok(()) => Ok(parsed()),
+        Err(mut fault) => {
+            fault.before = options.lenient.then(parsed);
+            Err(fault)
+        }
+    }
 }
 
+/// Each method leaves whole records in `out` even when it fails, for `Fault::before`.
 pub(super) struct Parser<'a> {
     pub scanner: Scanner<'a>,
     pub out: Writer<'static>,
@@ -68,6 +80,8 @@ pub(super) struct Parser<'a> {
     changes: Vec<Change>,
     /// The first few keys of each open map.
     pub keys: Vec<MapKey<'a>>,
+    /// The records that the next object merges into, if its field is given a second time.
+    pub earlier: Vec<u8>,
 }
 
 /// The fields and oneofs that an object has named.
@@ -134,7 +148,10 @@ impl Parser<'_> {
     /// Checks and passes any value. A level of messages takes up to two brackets.
     pub fn skip(&mut self) -> Outcome {
         let levels = self.options.max_depth.max(100);
-        self.scanner.skip(levels.saturating_mul(2))
+        self.scanner.lone_surrogates = self.options.lenient;
+        self.scanner.skip(levels.saturating_mul(2))?;
+        self.scanner.lone_surrogates = false;
+        Ok(())
     }
 
     /// Passes the value of a key at `start` that `of` does not have.
@@ -160,7 +177,7 @@ impl Parser<'_> {
         self.out.open()
     }
 
-    /// Ends it, and gives its length.
+    /// Ends a length-delimited record, and gives its length.
     #[inline(always)]
     pub fn close(&mut self, mark: Mark) -> Outcome<usize> {
         match self.out.close(mark) {
@@ -181,10 +198,18 @@ impl Parser<'_> {
 
     pub fn fields(&mut self, of: &MessageType, depth: usize, in_any: bool) -> Outcome {
         let layout = Layout::of(of);
-        let base = self.out.bytes.len();
+        let (object, base) = (self.scanner.at, self.out.bytes.len());
         let (mut seen, mut extensions) = (Seen::default(), Vec::new());
+        // Whether a member may meet an earlier value, which only a lenient parse allows.
+        let mut overlaps = !self.earlier.is_empty();
+        if overlaps {
+            self.out.bytes.append(&mut self.earlier);
+        }
         let (mut previous, mut ordered, mut typed) = (0, true, false);
-        let mut more = self.scanner.open_object()?;
+        let mut more = match self.scanner.open_object() {
+            Err(_) if self.options.lenient => return self.bare_keys(of),
+            more => more?,
+        };
         while more {
             let start = self.scanner.at;
             let key = self.scanner.key()?;
@@ -203,34 +228,50 @@ impl Parser<'_> {
                     extensions.push(field.number);
                     place = usize::MAX;
                 } else if !seen.insert(place) {
-                    return fail(FaultKind::Duplicate, start);
+                    if !(self.options.lenient && self.is_new_spelling(object, start, &key)?) {
+                        return fail(FaultKind::Duplicate, start);
+                    }
+                    overlaps = true;
                 }
                 ordered &= place >= previous;
                 previous = place;
-                let maybe_null = self.scanner.peek() == Some(b'n');
-                if maybe_null && !takes_null(field) && self.scanner.take(b"null") {
-                    self.note((depth, field.number, true));
-                } else {
-                    if let Some(oneof) = field.oneof.map(usize::from)
-                        && !seen.insert(of.fields.len() + oneof)
-                    {
+                if let Some(oneof) = field.oneof.map(usize::from) {
+                    let is_null = self.scanner.peek() == Some(b'n');
+                    if is_null && (self.options.lenient || !takes_null(field)) {
+                        // To google's runtime, a null never conflicts with the rest of its oneof.
+                        overlaps |= takes_null(field);
+                    } else if !seen.insert(of.fields.len() + oneof) {
                         return fail_with(FaultKind::Oneof, start, &of.oneofs[oneof]);
                     }
-                    match of.message_set {
-                        true => self.message_set_item(field, depth),
-                        false => self.field(field, depth),
-                    }
-                    .inside(|| Step::field(field))?;
                 }
+                match overlaps {
+                    true => self.again(of, field, base, depth),
+                    false => self.member(of, field, depth).map(drop),
+                }
+                .inside(|| Step::field(field))?;
             } else {
                 self.unknown(of, start)?;
             }
             more = self.scanner.next_member()?;
         }
-        if !ordered && depth <= MAX_SORTED_DEPTH {
+        if (overlaps || !ordered) && depth <= MAX_SORTED_DEPTH {
             self.sort_fields(of, base);
         }
         Ok(())
+    }
+
+    /// Reads the value that an object gives to `field`. False means that it is ignored.
+    #[inline(always)]
+    pub fn member(&mut self, of: &MessageType, field: &Field, depth: usize) -> Outcome<bool> {
+        let maybe_null = self.scanner.peek() == Some(b'n');
+        if maybe_null && !takes_null(field) && self.scanner.take(b"null") {
+            self.note((depth, field.number, true));
+            return Ok(true);
+        }
+        match of.message_set {
+            true => self.message_set_item(field, depth).map(|()| true),
+            false => self.field(field, depth),
+        }
     }
 
     /// Puts the records written since `base` in number order, with extensions last.
@@ -255,36 +296,36 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    pub fn field(&mut self, field: &Field, depth: usize) -> Outcome {
+    pub fn field(&mut self, field: &Field, depth: usize) -> Outcome<bool> {
         if field.repeated {
-            return self.replacing(depth, field.number, |parser| match field.entry() {
+            self.replacing(depth, field.number, |parser| match field.entry() {
                 Some((key, value)) => parser.map(field.number, key, value, depth),
                 None => parser.list(field, depth),
-            });
-        }
-        if let Some(of) = field.message() {
-            return self.child(field, field.number, of, depth);
-        }
-        if self.scalar(field, field.presence)? {
+            })?;
+        } else if let Some(of) = field.message() {
+            self.child(field, of, depth)?;
+        } else if self.scalar(field, field.presence)? {
             self.note((depth, field.number, true));
+        } else {
+            return Ok(false);
         }
-        Ok(())
+        Ok(true)
     }
 
-    /// A message that `field` holds, as a record with this `number`.
+    /// Writes a message of type `of` as a record of `field`.
     #[inline]
-    fn child(&mut self, field: &Field, number: u32, of: &MessageType, depth: usize) -> Outcome {
+    fn child(&mut self, field: &Field, of: &MessageType, depth: usize) -> Outcome {
         self.note((depth, field.number, false));
         if field.kind == Kind::Group {
-            put_tag(&mut self.out.bytes, number, WireType::StartGroup);
-            self.message(of, depth + 1)?;
-            put_tag(&mut self.out.bytes, number, WireType::EndGroup);
-        } else {
-            let mark = self.open(number);
-            self.message(of, depth + 1)?;
-            self.close(mark)?;
+            put_tag(&mut self.out.bytes, field.number, WireType::StartGroup);
+            let outcome = self.message(of, depth + 1);
+            put_tag(&mut self.out.bytes, field.number, WireType::EndGroup);
+            return outcome;
         }
-        Ok(())
+        let mark = self.open(field.number);
+        let outcome = self.message(of, depth + 1);
+        self.close(mark)?;
+        outcome
     }
 
     #[cold]
@@ -293,17 +334,17 @@ impl Parser<'_> {
         self.note((depth, field.number, false));
         open_item(&mut self.out, field.number);
         let mark = self.out.open();
-        self.message(of, depth + 1)?;
+        let outcome = self.message(of, depth + 1);
         self.close(mark)?;
         self.out.varint(ITEM_END.into());
-        Ok(())
+        outcome
     }
 
     /// Writes one value of a list or a map. False means that it is ignored.
     #[inline(always)]
     pub fn element(&mut self, field: &Field, depth: usize) -> Outcome<bool> {
         match field.message() {
-            Some(of) => self.child(field, field.number, of, depth).map(|()| true),
+            Some(of) => self.child(field, of, depth).map(|()| true),
             None => self.scalar(field, true),
         }
     }
@@ -323,17 +364,34 @@ impl Parser<'_> {
                 let base = self.out.bytes.len();
                 let mark = self.open(field.number);
                 if base64::decode(&text, &mut self.out.bytes).is_none() {
-                    return fail(FaultKind::Base64, start);
+                    let read = |s: &mut Scanner| Ok(s.string(FaultKind::Base64)?.into_owned());
+                    let clean = self.respelled("base64", start, read);
+                    if clean
+                        .and_then(|text| base64::decode(&text, &mut self.out.bytes))
+                        .is_none()
+                    {
+                        self.out.bytes.truncate(base);
+                        return fail(FaultKind::Base64, start);
+                    }
                 }
                 if self.close(mark)? == 0 && !always {
                     self.out.bytes.truncate(base);
                 }
             }
-            _ => match scalars::read(&mut self.scanner, field, self.options.ignore_unknown)? {
-                None => return Ok(false),
-                Some(0) if !always => {}
-                Some(bits) => self.put_number(field, bits),
-            },
+            _ => {
+                let ignore = self.options.ignore_unknown;
+                let read = |scanner: &mut Scanner| scalars::read(scanner, field, ignore);
+                let bits = match read(&mut self.scanner) {
+                    Ok(Some(bits)) => Some(bits),
+                    other => (self.respelled(scalars::kind_name(field.kind), start, read))
+                        .map_or(other, Ok)?,
+                };
+                match bits {
+                    None => return Ok(false),
+                    Some(0) if !always => {}
+                    Some(bits) => self.put_number(field, bits),
+                }
+            }
         }
         Ok(true)
     }

@@ -39,6 +39,17 @@ pub(super) fn read(
     }))
 }
 
+/// What `Types::respell` calls a number, a bool or an enum.
+pub(super) fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Float => "float",
+        Kind::Double => "double",
+        Kind::Enum => "enum",
+        Kind::Bool => "bool",
+        _ => "integer",
+    }
+}
+
 /// A map's key that is not a string.
 pub(super) fn map_key(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
     match (kind, text) {
@@ -68,7 +79,7 @@ fn whole(text: &[u8]) -> Option<i128> {
 /// The value of a decimal number. Between quotes, one may have a plus sign or leading zeros.
 #[inline]
 fn decimal(text: &[u8]) -> Option<f64> {
-    // The last byte tells a number from the words that `parse` also takes.
+    // `parse` also takes words such as "inf", none of which ends with a digit or a point.
     let number = matches!(text.last()?, b'0'..=b'9' | b'.');
     wire::utf8(text).filter(|_| number)?.parse().ok()
 }

@@ -36,6 +36,8 @@ pub(super) struct Scanner<'a> {
     pub at: usize,
     /// For each skipped object, by its position: where the value of its "@type" is.
     pub type_urls: HashMap<usize, usize>,
+    /// Whether a string may hold an escape such as `\ud83d` with no partner, which is dropped.
+    pub lone_surrogates: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -44,6 +46,7 @@ impl<'a> Scanner<'a> {
             text: text.as_bytes(),
             at: 0,
             type_urls: HashMap::new(),
+            lone_surrogates: false,
         };
         scanner.move_to(0);
         scanner
@@ -190,6 +193,10 @@ impl<'a> Scanner<'a> {
                 _ => return fail(FaultKind::OpenString, at),
             }
             let Some((character, len)) = escape(&self.text[at..]) else {
+                if self.lone_surrogates && code_unit(&self.text[at..]).is_some() {
+                    at += 6;
+                    continue;
+                }
                 return fail(FaultKind::Escape, at);
             };
             content.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
@@ -197,6 +204,13 @@ impl<'a> Scanner<'a> {
         }
         self.move_to(at + 1);
         Ok(content)
+    }
+
+    /// Passes the scalar at `start`, and gives its text with the white space after it.
+    pub fn scalar_at(&mut self, start: usize) -> Option<&'a str> {
+        self.at = start;
+        self.skip(0).ok()?;
+        crate::wire::utf8(&self.text[start..self.at])
     }
 
     /// Checks and passes a value whose brackets nest at most `levels` deep.
@@ -230,13 +244,15 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// The number in the `\u` escape that starts `text`.
+fn code_unit(text: &[u8]) -> Option<u16> {
+    let digits = text.get(..6)?.strip_prefix(b"\\u")?;
+    let add = |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
+    digits.iter().try_fold(0, add)
+}
+
 /// The character and the length of the escape that starts `text`.
 fn escape(text: &[u8]) -> Option<(char, usize)> {
-    let unit = |at: usize| {
-        let digits = text.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        let add = |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
-        digits.iter().try_fold(0, add)
-    };
     let character = match *text.get(1)? {
         literal @ (b'"' | b'\\' | b'/') => literal.into(),
         b'b' => '\u{8}',
@@ -245,7 +261,9 @@ fn escape(text: &[u8]) -> Option<(char, usize)> {
         b'r' => '\r',
         b't' => '\t',
         _ => {
-            let units = [0, 6].into_iter().map_while(unit);
+            let units = [0, 6]
+                .into_iter()
+                .map_while(|at| code_unit(text.get(at..)?));
             let character = char::decode_utf16(units).next()?.ok()?;
             return Some((character, 6 * character.len_utf16()));
         }

@@ -48,6 +48,7 @@ fn node(full_name: &str) -> TypeRef {
 fn read(of: &MessageType, text: &str) -> Result<Parsed, Box<Fault>> {
     let options = ParseOptions {
         ignore_unknown: false,
+        lenient: false,
         max_depth: 100,
         track: true,
     };

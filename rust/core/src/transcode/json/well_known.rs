@@ -20,7 +20,7 @@ impl Parser<'_> {
             Form::Timestamp => parser.time(of, strings::parse_timestamp, FaultKind::Timestamp),
             Form::Duration => parser.time(of, strings::parse_duration, FaultKind::Duration),
             Form::FieldMask => parser.field_mask(),
-            Form::Bare | Form::Object => parser.field(&of.fields[0], depth),
+            Form::Bare | Form::Object => parser.field(&of.fields[0], depth).map(drop),
         })
     }
 
@@ -31,9 +31,9 @@ impl Parser<'_> {
         kind: FaultKind,
     ) -> Outcome {
         let start = self.scanner.at;
-        let Some((seconds, nanos)) = parse(&self.scanner.string(kind)?) else {
-            return fail(kind, start);
-        };
+        let (seconds, nanos) = self.spelled(kind.name(), |scanner| {
+            parse(&scanner.string(kind)?).map_or_else(|| fail(kind, start), Ok)
+        })?;
         for (field, value) in of.fields.iter().zip([seconds, nanos]) {
             if value != 0 {
                 self.put_number(field, value as u64);
@@ -48,9 +48,11 @@ impl Parser<'_> {
         if text.is_empty() {
             return Ok(());
         }
+        let base = self.out.bytes.len();
         for path in text.split(|&byte| byte == b',') {
             let mark = self.open(1);
             if strings::parse_path(path, &mut self.out.bytes).is_none() {
+                self.out.split_off(base);
                 return fail(FaultKind::FieldMask, start);
             }
             self.close(mark)?;
@@ -71,13 +73,13 @@ impl Parser<'_> {
             _ if scanner.take(b"null") => (null, 0),
             _ if scanner.take(b"true") => (bool, 1),
             _ if scanner.take(b"false") => (bool, 0),
-            _ => match scanner.not_finite() {
-                Some(value) => (number, value.to_bits()),
-                None => {
-                    let text = scanner.number(FaultKind::Value)?;
-                    (number, scalars::float(text, Kind::Double, start)?)
-                }
-            },
+            _ => {
+                let bits = self.spelled("value", |scanner| match scanner.not_finite() {
+                    Some(value) => Ok(value.to_bits()),
+                    None => scalars::float(scanner.number(FaultKind::Value)?, Kind::Double, start),
+                })?;
+                (number, bits)
+            }
         };
         self.put_number(field, bits);
         Ok(())
@@ -103,18 +105,19 @@ impl Parser<'_> {
         let Some(of) = found.as_deref() else {
             return fail_with(FaultKind::TypeUrl, url_start, &url);
         };
+        let url_base = self.out.bytes.len();
         self.put_text(1, url.as_bytes())?;
         let base = self.out.bytes.len();
         let mark = self.open(2);
         self.scanner.at = start;
-        match Layout::of(of).form {
-            Form::Object => self.fields(of, depth, true)?,
-            _ => self.boxed(any, of, depth)?,
-        }
+        let outcome = match Layout::of(of).form {
+            Form::Object => self.fields(of, depth, true),
+            _ => self.boxed(any, of, depth),
+        };
         if self.close(mark)? == 0 {
             self.out.bytes.truncate(base);
         }
-        Ok(())
+        outcome.inspect_err(|_| drop(self.out.split_off(url_base)))
     }
 
     /// An Any that holds a type with a form of its own, under the key "value".
@@ -131,6 +134,7 @@ impl Parser<'_> {
                     found = true;
                     (self.message(of, depth + 1)).inside(|| Step::Field("value".into()))?;
                 }
+                _ if self.options.lenient => self.skip()?,
                 _ => self.unknown(any, start)?,
             }
             more = self.scanner.next_member()?;

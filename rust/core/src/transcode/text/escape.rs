@@ -110,6 +110,7 @@ pub(super) fn unescape(
     start: usize,
     out: &mut Vec<u8>,
     raw: &mut bool,
+    lenient: bool,
 ) -> Outcome<usize> {
     let quote = text[start];
     let mut at = start + 1;
@@ -120,7 +121,7 @@ pub(super) fn unescape(
         if marks != 0 {
             match text.get(at) {
                 Some(&byte) if byte == quote => return Ok(at + 1),
-                Some(b'\\') => at = escapes(text, start, at, out, raw)?,
+                Some(b'\\') => at = escapes(text, start, at, out, raw, lenient)?,
                 _ => return Err(fault(FaultKind::Unterminated, start, &[])),
             }
         }
@@ -134,6 +135,7 @@ fn escapes(
     mut at: usize,
     out: &mut Vec<u8>,
     raw: &mut bool,
+    lenient: bool,
 ) -> Outcome<usize> {
     while let [b'\\', rest @ ..] = &text[at..] {
         let (byte, len) = match *rest {
@@ -143,7 +145,8 @@ fn escapes(
             [b'n', ..] => (b'\n', 1),
             [b'r', ..] => (b'\r', 1),
             [b't', ..] => (b'\t', 1),
-            [byte @ (b'"' | b'\'' | b'\\' | b'?'), ..] => (byte, 1),
+            [byte @ (b'"' | b'\'' | b'\\'), ..] => (byte, 1),
+            [b'?', ..] if !lenient => (b'?', 1),
             _ => {
                 at += 1 + rare_escape(rest, out).ok_or_else(|| bad_escape(text, start, at))?;
                 *raw = true;

@@ -8,6 +8,7 @@ use super::fault::{Fault, Outcome, fault};
 pub(super) struct Lexer<'a> {
     text: &'a str,
     pub pos: usize,
+    lenient: bool,
 }
 
 // The classes of a byte.
@@ -47,8 +48,12 @@ fn is(class: u8, byte: u8) -> bool {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let mut lexer = Self { text, pos: 0 };
+    pub fn new(text: &'a str, lenient: bool) -> Self {
+        let mut lexer = Self {
+            text,
+            pos: 0,
+            lenient,
+        };
         lexer.advance(0);
         lexer
     }
@@ -113,11 +118,12 @@ impl<'a> Lexer<'a> {
     /// Skips comments and whatever Python takes for white space, no-break spaces included.
     #[inline(never)]
     fn after_space(&self, mut at: usize) -> usize {
+        let line_end = if self.lenient { b'\n' } else { b'\r' };
         loop {
             at = match self.byte(at) {
                 b' ' | b'\n' => self.after_indent(at + 1),
                 b'\t'..=b'\r' | 0x1c..=0x1f => at + 1,
-                b'#' => memchr::memchr2(b'\n', b'\r', &self.text.as_bytes()[at..])
+                b'#' => memchr::memchr2(b'\n', line_end, &self.text.as_bytes()[at..])
                     .map_or(self.text.len(), |len| at + len),
                 0x80.. => match self.text[at..].chars().next() {
                     Some(space) if space.is_whitespace() => at + space.len_utf8(),
@@ -198,7 +204,7 @@ impl<'a> Lexer<'a> {
         }
         let mut raw = false;
         while self.at_string() {
-            self.pos = unescape(self.text.as_bytes(), self.pos, out, &mut raw)?;
+            self.pos = unescape(self.text.as_bytes(), self.pos, out, &mut raw, self.lenient)?;
             self.advance(0);
         }
         Ok(raw)

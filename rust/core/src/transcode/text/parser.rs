@@ -20,6 +20,8 @@ pub struct ParseOptions {
     pub allow_unknown_extension: bool,
     pub allow_field_number: bool,
     pub allow_unknown_field: bool,
+    /// As in google's Python runtime: only a line feed ends a comment, and `\?` is no escape.
+    pub lenient: bool,
     /// How many levels may lie below the root.
     pub max_depth: usize,
 }
@@ -33,7 +35,7 @@ pub fn parse(
     types: &mut dyn Types,
 ) -> Result<Vec<u8>, Box<Fault>> {
     let mut parser = Parser {
-        lexer: Lexer::new(text),
+        lexer: Lexer::new(text, options.lenient),
         out: Writer::with_capacity(text.len() / 2),
         depth: 0,
         options,

@@ -66,6 +66,7 @@ const STRICT: ParseOptions = ParseOptions {
     allow_unknown_extension: false,
     allow_field_number: false,
     allow_unknown_field: false,
+    lenient: false,
     max_depth: 100,
 };
 

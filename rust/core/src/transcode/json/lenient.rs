@@ -1,0 +1,118 @@
+//! The rules that a lenient parse adds, so that it reads what google's Python runtime reads.
+
+use super::FaultKind;
+use super::fault::{Outcome, fail};
+use super::parser::Parser;
+use super::scanner::Scanner;
+use crate::schema::json_layout::{Form, Layout};
+use crate::schema::{Field, MessageType};
+use crate::wire::{Reader, Value};
+
+impl Parser<'_> {
+    /// Reads a scalar of some `kind`. If `read` refuses it, a lenient parse tries its respelling.
+    #[inline(always)]
+    pub fn spelled<T>(
+        &mut self,
+        kind: &str,
+        read: impl Fn(&mut Scanner<'_>) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let start = self.scanner.at;
+        read(&mut self.scanner).or_else(|fault| self.respelled(kind, start, read).ok_or(fault))
+    }
+
+    /// Passes the scalar at `start`, and gives `read` the specification's spelling of it.
+    #[cold]
+    #[inline(never)]
+    pub fn respelled<T>(
+        &mut self,
+        kind: &str,
+        start: usize,
+        read: impl FnOnce(&mut Scanner<'_>) -> Outcome<T>,
+    ) -> Option<T> {
+        if !self.options.lenient {
+            return None;
+        }
+        let token = self.scanner.scalar_at(start)?;
+        // An unknown enum name, such as "NEW", is common and is no number: spare the call.
+        if kind == "enum" && matches!(token.as_bytes(), [b'"', b'A'..=b'Z', ..]) {
+            return None;
+        }
+        read(&mut Scanner::new(&self.types.respell(kind, token)?)).ok()
+    }
+
+    /// Reads a string or a list in place of a message. google's runtime takes the items for keys,
+    /// so `[]` is an empty message, and so is `["x"]` if the unknown field `x` is ignored.
+    #[cold]
+    pub fn bare_keys(&mut self, of: &MessageType) -> Outcome {
+        let start = self.scanner.at;
+        let is_ignored = |key: &[u8]| {
+            self.options.ignore_unknown && Layout::of(of).fields.find(&of.fields, key).is_none()
+        };
+        let mut ignored = true;
+        if let Ok(mut more) = self.scanner.open_list() {
+            while more && ignored {
+                ignored = (self.scanner.string(FaultKind::Key)).is_ok_and(|key| is_ignored(&key));
+                more = ignored && self.scanner.next_element()?;
+            }
+        } else {
+            let text = self.scanner.string(FaultKind::Object)?;
+            ignored = text.chunks(1).all(is_ignored);
+        }
+        match ignored {
+            true => Ok(()),
+            false => fail(FaultKind::Object, start),
+        }
+    }
+
+    /// Whether the key at `start` is the first with its spelling in the object that opens at `object`.
+    #[cold]
+    pub fn is_new_spelling(&mut self, object: usize, start: usize, key: &[u8]) -> Outcome<bool> {
+        let value = std::mem::replace(&mut self.scanner.at, object);
+        self.scanner.open_object()?;
+        while self.scanner.at < start {
+            if *self.scanner.key()? == *key {
+                return Ok(false);
+            }
+            self.skip()?;
+            self.scanner.next_member()?;
+        }
+        self.scanner.at = value;
+        Ok(true)
+    }
+
+    /// Reads a field that the records since `base` may hold already, as in `{"a_b": 1, "aB": 2}`.
+    /// A message merges into the earlier one, by this same rule. Anything else replaces.
+    #[cold]
+    #[inline(never)]
+    pub fn again(&mut self, of: &MessageType, field: &Field, base: usize, depth: usize) -> Outcome {
+        let before = self.out.split_off(base);
+        let is_object = |of| Layout::of(of).form == Form::Object;
+        let merges = !field.repeated && field.message().is_some_and(is_object);
+        let (mut reader, mut records) = (Reader::new(&before), Vec::new());
+        while !reader.is_empty() {
+            let start = reader.pos();
+            let (number, value) = reader.record().expect("the parser writes whole records");
+            if let Value::Bytes(payload) | Value::Group(payload) = value
+                && merges
+                && number == field.number
+            {
+                self.earlier = payload.to_vec();
+            }
+            records.push((number, &before[start..reader.pos()]));
+        }
+        let outcome = self.member(of, field, depth);
+        self.earlier.clear();
+        let after = self.out.split_off(base);
+        let replaces = !after.is_empty() || outcome == Ok(true);
+        let oneof = field.oneof.filter(|_| !after.is_empty());
+        for (number, record) in records {
+            let shares_oneof =
+                oneof.is_some() && of.field(number).is_some_and(|f| f.oneof == oneof);
+            if !(shares_oneof || replaces && number == field.number) {
+                self.out.bytes.extend_from_slice(record);
+            }
+        }
+        self.out.bytes.extend_from_slice(&after);
+        outcome.map(drop)
+    }
+}
