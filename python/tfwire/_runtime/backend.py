@@ -10,6 +10,7 @@ from _thread import RLock
 
 __all__ = [
     "SCHEMA_LOCK",
+    "arrow",
     "checkpoint",
     "json",
     "messages",
@@ -91,7 +92,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tfwire._runtime.pure import checkpoint, json, messages, records, schemas, text, varint
+    from tfwire._runtime.pure import (
+        arrow,
+        checkpoint,
+        json,
+        messages,
+        records,
+        schemas,
+        text,
+        varint,
+    )
 else:
 
     def __getattr__(wanted: str) -> object:

@@ -13,6 +13,7 @@ import click
 
 from tfwire import records
 from tfwire._base.wording import count
+from tfwire._io.arrow import to_pyarrow
 from tfwire._io.parallel import thread_count
 from tfwire._io.sources import Source, missing_shards, resolve, shard_names
 from tfwire.cli import _data, _parquet, _typed
@@ -232,7 +233,7 @@ def _export(
     max_features: int,
 ) -> tuple[int, list[str]]:
     from tfwire import examples
-    from tfwire._tf.arrow import to_pyarrow
+    from tfwire._io.arrow import to_pyarrow
     from tfwire.examples._specs import BYTES, columns_of
 
     if not output.lower().endswith(".parquet"):

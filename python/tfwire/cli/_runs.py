@@ -11,8 +11,8 @@ import click
 
 from tfwire import events
 from tfwire._base.wording import count, did_you_mean, listing
+from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
-from tfwire._tf.arrow import to_pyarrow
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, refuse_own_input

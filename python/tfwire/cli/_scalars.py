@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tfwire import events
 from tfwire._base.wording import count
+from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
-from tfwire._tf.arrow import to_pyarrow
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, refuse_own_input

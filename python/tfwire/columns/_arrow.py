@@ -1,9 +1,10 @@
 """The results of this package, which any library with Arrow's PyCapsule interface takes."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tfwire._io.arrow import Stream
 from tfwire._runtime.backend import native_only
 
 __all__ = [
@@ -36,16 +37,7 @@ class Schema:
         return self._empty.__arrow_c_schema__()
 
 
-class _Stream(Schema):
-    def __init__(self, empty: Any, batches: Callable[[], Iterable[Any]]) -> None:
-        super().__init__(empty)
-        self._batches = batches
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._empty._stream(iter(self._batches()))
-
-
-class Table(_Stream):
+class Table(Stream):
     """Rows of columns, for `pyarrow.table`, `polars.DataFrame` or DuckDB. Each use starts afresh.
 
     Iterating gives its batches, which `pyarrow.record_batch` takes.
@@ -55,7 +47,7 @@ class Table(_Stream):
         return iter(self._batches())
 
 
-class Payloads(_Stream):
+class Payloads(Stream):
     """Serialized messages, for `pyarrow.chunked_array` or `polars.Series`.
 
     Iterating gives each as `bytes`, or None.
@@ -70,8 +62,8 @@ class Payloads(_Stream):
 
 def batches_of(given: Any) -> Iterator[Any] | None:
     """The batches of anything with Arrow's interface, of which there is at least one."""
-    if isinstance(given, _Stream):  # directly, so that its errors keep their class
-        return _after(given._empty, given._batches())
+    if isinstance(given, Stream):  # directly, so that its errors keep their class
+        return map(given._array, _after(given._empty, given._batches()))
     if "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].DataFrame):
         import pyarrow as pa
 

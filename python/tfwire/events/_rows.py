@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfwire._tf import arrow as _arrow
+from tfwire._io import arrow as _arrow
 
 __all__ = ["Table", "free_name", "table_of"]
 
 _BATCH_ROWS = 256  # few, since a row may be a large image
 
 
-class Table(_arrow.Stream):
+class Table(_arrow.NodeStream):
     """Columns as an Arrow stream, for `pyarrow.table`, `polars.DataFrame` or DuckDB.
 
     With no Arrow library, `table["step"]` is a NumPy array, and `to_pydict` and `to_pylist` give

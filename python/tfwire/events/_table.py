@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfwire._tf import arrow as _arrow
+from tfwire._io import arrow as _arrow
 from tfwire._tf.backend import events
 
 __all__ = ["NUMBERS", "Scalars"]
@@ -14,7 +14,7 @@ NUMBERS = {"step": "int64", "wall_time": "float64", "value": "float64"}
 _BATCH_ROWS = 1 << 16
 
 
-class Scalars(_arrow.Stream):
+class Scalars(_arrow.NodeStream):
     """A table of `run`, `tag`, `step`, `wall_time` and `value`, in the order of the files.
 
     It is an Arrow stream, for `pyarrow.table`, `polars.DataFrame` or DuckDB. With no Arrow library,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfwire._tf import arrow as _arrow
+from tfwire._io import arrow as _arrow
 from tfwire._tf.backend import examples
 from tfwire.examples._specs import BYTES, FeatureList, FixedLen, FixedLenSequence, Ragged, Spec
 

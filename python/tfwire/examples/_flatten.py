@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfwire._base.errors import EncodeError
-from tfwire._tf.arrow import offsets_of
+from tfwire._io.arrow import offsets_of
 from tfwire.examples._specs import BYTES, FLOAT, INT64, NO_KIND, Ragged
 
 __all__ = ["Flat", "as_arrow", "flatten"]

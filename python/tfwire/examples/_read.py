@@ -14,9 +14,9 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from tfwire._base.errors import DecodeError, Error
+from tfwire._io import arrow as _arrow
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire._io.sources import Sources, resolve
-from tfwire._tf import arrow as _arrow
 from tfwire._tf.backend import examples
 from tfwire.examples._columns import ABSENT, MALFORMED, MISTYPED, Column
 from tfwire.examples._order import Order, Rows

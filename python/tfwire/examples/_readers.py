@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Generator, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from tfwire._tf import arrow as _arrow
+from tfwire._io import arrow as _arrow
 from tfwire.examples._order import Order
 
 __all__ = ["Batches", "Stream"]
@@ -40,7 +40,7 @@ class Batches(Generator[_Batch, None, None]):
         self._rest = self._start_at(self._position)
 
 
-class Stream(_arrow.Stream):
+class Stream(_arrow.NodeStream):
     """An Arrow stream whose position can be saved and restored."""
 
     def __init__(

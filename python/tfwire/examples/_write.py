@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from tfwire._base.errors import EncodeError
+from tfwire._io import arrow as _arrow
 from tfwire._io.framings.tfrecord import OVERHEAD
 from tfwire._io.parallel import ordered_map, thread_count
-from tfwire._tf import arrow as _arrow
 from tfwire._tf.backend import examples
 from tfwire.examples._flatten import Flat, as_arrow, flatten
 from tfwire.examples._specs import KIND_NAMES, NO_KIND

@@ -12,8 +12,8 @@ from typing import Any, cast
 from tfwire import columns, examples
 from tfwire._base.errors import Error
 from tfwire._files.schemas import find_class
+from tfwire._io import arrow as _arrow
 from tfwire._io.sources import Source, resolve
-from tfwire._tf import arrow as _arrow
 from tfwire.columns._files import check_format, payloads_in
 from tfwire.examples._read import MAX_FEATURES
 from tfwire.examples._specs import FeatureList, FixedLen, Spec, VarLen, columns_of

@@ -16,6 +16,7 @@ use pyo3::prelude::*;
 #[pyfunction]
 fn submodule<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>> {
     let register = match name {
+        "arrow" => columns::register_arrow,
         "checkpoint" => tensorflow::checkpoint::register,
         "columns" => columns::register,
         "events" => tensorflow::events::register,

@@ -20,9 +20,8 @@ from typing import Any, TypeAlias
 from tfwire._base.errors import DecodeError
 from tfwire._runtime.pure import messages, records, varint
 from tfwire._runtime.pure.scalars import DELIMITED, I32, START_GROUP, VARINT
-from tfwire._tf.pure.arrow import export_stream
 
-__all__ = ["decode", "encode", "export_stream", "scan", "unpack"]
+__all__ = ["decode", "encode", "scan", "unpack"]
 
 _NO_KIND, _BYTES, _FLOAT, _INT64, _MIXED = range(5)
 _ABSENT, _MISTYPED, _MALFORMED = -1, -2, -3

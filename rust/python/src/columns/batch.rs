@@ -10,7 +10,6 @@ use pyo3::types::{PyBytes, PyCapsule, PyIterator};
 use tfwire_core::columns::{Payloads, Strings};
 use tfwire_core::wire::{Malformed, Reader, put_varint};
 
-use super::stream;
 use crate::ffi::{self, Obj, arrow};
 
 type Capsule<'py> = Bound<'py, PyCapsule>;
@@ -25,7 +24,7 @@ impl Batch {
         rows: std::ops::Range<usize>,
     ) -> PyResult<impl Iterator<Item = Option<&[u8]>>> {
         let rows = rows.start..rows.end.min(self.0.len());
-        // Some libraries export only tables.
+        // Some libraries export only tables, so a table of one column stands for that column.
         let (data, shift) = match (self.0.data_type(), self.0.child_data()) {
             (DataType::Struct(_), [only]) => (only, self.0.offset()),
             _ => (&self.0, 0),
@@ -68,13 +67,6 @@ impl Batch {
     /// The size of its buffers, of which a slice may use only a part.
     fn _size(&self) -> usize {
         self.0.get_buffer_memory_size()
-    }
-
-    /// A stream of batches that have the type of this one.
-    fn _stream<'py>(&self, batches: Bound<'py, PyIterator>) -> PyResult<Capsule<'py>> {
-        stream::export(self.0.data_type().clone(), batches, |item| {
-            Ok(item.cast::<Self>()?.get().0.clone())
-        })
     }
 
     #[pyo3(signature = (start=0, count=usize::MAX))]

@@ -1,7 +1,8 @@
-//! The submodule behind `tfwire.columns`.
+//! The submodule behind `tfwire.columns`, and the one that exports Arrow streams.
 
 mod batch;
-pub mod stream;
+mod nodes;
+mod stream;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -13,12 +14,18 @@ use tfwire_core::schema::TypeRef;
 use crate::api::message_type;
 use batch::Batch;
 
-/// Its row, offset, path and problem.
+/// What is wrong with a bad row: its number, the byte offset, the field's path and the cause.
 type Problem = (usize, usize, String, String);
 type Faults = Option<(usize, Problem)>;
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+/// The `arrow` submodule; `tfwire._runtime.pure.arrow` is its twin.
+pub fn register_arrow(module: &Bound<'_, PyModule>) -> PyResult<()> {
     stream::close_at_exit(module)?;
+    module.add_function(wrap_pyfunction!(nodes::from_nodes, module)?)?;
+    module.add_function(wrap_pyfunction!(stream::export_stream, module)?)
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Batch>()?;
     module.add_class::<Decoder>()?;
     [

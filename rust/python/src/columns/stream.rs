@@ -6,31 +6,31 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use arrow_data::ArrayData;
-use arrow_schema::DataType;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
 
+use super::batch::Batch;
 use crate::ffi::{self, Obj};
 
-/// `convert` makes an array of type `of` from each item.
-pub fn export<'py>(
-    of: DataType,
+/// An `arrow_array_stream` capsule of `items`, which are batches of the same type as `empty`.
+#[pyfunction]
+pub fn export_stream<'py>(
+    empty: &Batch,
     items: Bound<'py, PyIterator>,
-    convert: impl Fn(&Bound<'_, PyAny>) -> PyResult<ArrayData> + Send + Sync + 'static,
 ) -> PyResult<Bound<'py, PyCapsule>> {
+    let of = empty.0.data_type().clone();
     let (py, promised) = (items.py(), of.clone());
     let source = Source(Some(items.unbind()));
     let next = move || {
         let pull = |py: Python<'_>| -> PyResult<_> {
-            let item = source.next(py)?;
-            match item.as_ref().map(&convert).transpose()? {
-                Some(data) if *data.data_type() != promised => Err(PyValueError::new_err(
-                    "a batch has another type than its stream",
-                )),
-                data => Ok(data),
-            }
+            let Some(item) = source.next(py)? else {
+                return Ok(None);
+            };
+            let data = &item.cast::<Batch>()?.get().0;
+            (*data.data_type() == promised)
+                .then(|| Some(data.clone()))
+                .ok_or_else(|| PyValueError::new_err("a batch has another type than its stream"))
         };
         // The caller is C code, so a panic must not leave this function.
         let pulled = attach(|py| {
@@ -84,7 +84,7 @@ fn attach<T: Send>(work: impl FnOnce(Python<'_>) -> T) -> Option<T> {
 #[pyfunction]
 fn close_streams(py: Python<'_>) -> PyResult<()> {
     CLOSER.get_or_init(|| thread::current().id());
-    // Not for ever: a daemon thread may be waiting on a pipe.
+    // Wait ten seconds at most, since a daemon thread may be blocked on a pipe.
     for _ in 0..1000 {
         if ATTACHED.fetch_add(0, SeqCst) == 0 {
             break;

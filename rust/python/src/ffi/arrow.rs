@@ -1,4 +1,8 @@
 //! Arrow's C interfaces, in capsules. arrow-rs has streams only of tables, and these hold any type.
+//!
+//! `pyo3-arrow` 0.21 could replace this file, but it brings 27 more crates, among them Arrow's casts
+//! and the time-zone database. The stripped, compressed extension grew from 2.7 to 5.3 MB with it
+//! (profile `quick`), which adds about half to a wheel. It also sets no limit on a type's depth.
 
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr;

@@ -9,7 +9,6 @@ use tfwire_tensorflow::examples::{self, Column, Decoded, EncodeError, Key, Kind}
 use tfwire_tensorflow::records::Part;
 
 use super::records::run;
-use super::stream;
 
 type Bytes = PyBackedBytes;
 type PyKey = (Bytes, bool);
@@ -135,10 +134,8 @@ fn unpack<'py>(py: Python<'py>, sizes: &[u8], mut values: &[u8]) -> PyResult<Bou
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::columns::stream::close_at_exit(module)?;
     module.add_function(wrap_pyfunction!(decode, module)?)?;
     module.add_function(wrap_pyfunction!(encode, module)?)?;
-    module.add_function(wrap_pyfunction!(stream::export_stream, module)?)?;
     module.add_function(wrap_pyfunction!(scan, module)?)?;
     module.add_function(wrap_pyfunction!(unpack, module)?)
 }

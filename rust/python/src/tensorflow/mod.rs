@@ -4,4 +4,3 @@ pub mod checkpoint;
 pub mod events;
 pub mod examples;
 pub mod records;
-mod stream;

@@ -1,6 +1,5 @@
 //! Example and SequenceExample to flat columns and back; `tfwire._tf.pure.examples` states the rules.
 
-pub mod arrow;
 mod decode;
 mod encode;
 mod grammar;

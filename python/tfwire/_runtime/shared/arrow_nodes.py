@@ -1,23 +1,25 @@
 """Makes pyarrow's batches from plain buffers."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-__all__ = ["Node", "record_batches"]
+__all__ = ["Node", "from_nodes"]
 
 # An Arrow array: its type, validity bitmap, i32 offsets, and values or child.
 Node: TypeAlias = tuple[str, Any, Any, Any]
 
 
-def record_batches(
-    names: list[str], empty: list[Node], batches: Iterator[tuple[int, list[Node]]]
-) -> tuple[Any, Iterator[Any]]:
-    """The schema of `empty`, and a generator of `batches` (rows, columns), which copies nothing.
+def from_nodes(names: list[str], rows: int, nodes: list[Node]) -> Any:
+    """A `pyarrow.RecordBatch` with a column for each name and node, which copies nothing.
 
     A node's type is "list", "binary", "utf8", "int64", "float32", "float64" or "bool", whose
     values are a byte each.
     """
-    import pyarrow as pa
+    try:
+        import pyarrow as pa
+    except ImportError:
+        raise ImportError(
+            "on the pure-Python back end Arrow output needs a package: pip install pyarrow"
+        ) from None
 
     def build(node: Node) -> Any:
         kind, valid, offsets, values = node
@@ -32,10 +34,7 @@ def record_batches(
             return pa.Array.from_buffers(pa.uint8(), length, buffers).cast(pa.bool_())
         return pa.Array.from_buffers(pa.type_for_alias(kind), length, buffers)
 
-    schema = pa.schema(zip(names, (build(node).type for node in empty), strict=True))
-    row_type = pa.struct(schema)
-    structs = (
-        pa.Array.from_buffers(row_type, rows, [None], children=list(map(build, nodes)))
-        for rows, nodes in batches
-    )
-    return schema, (pa.RecordBatch.from_struct_array(struct) for struct in structs)
+    columns = list(map(build, nodes))
+    row_type = pa.struct([(name, each.type) for name, each in zip(names, columns, strict=True)])
+    struct = pa.Array.from_buffers(row_type, rows, [None], children=columns)
+    return pa.RecordBatch.from_struct_array(struct)

@@ -6,23 +6,17 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from tfwire._tf.arrow_nodes import Node, record_batches
+from tfwire._runtime.shared.arrow_nodes import from_nodes
 
-__all__ = ["export_stream"]
+__all__ = ["export_stream", "from_nodes"]
 
 
-def export_stream(
-    names: list[str], empty: list[Node], batches: Iterator[tuple[int, list[Node]]]
-) -> object:
-    """An `arrow_array_stream` capsule of `record_batches`."""
-    try:
-        import pyarrow as pa
-    except ImportError:
-        raise ImportError(
-            "on the pure-Python back end Arrow output needs a package: pip install pyarrow"
-        ) from None
-    schema, source = record_batches(names, empty, batches)
-    return pa.RecordBatchReader.from_batches(schema, _GATE.guard(source)).__arrow_c_stream__()
+def export_stream(empty: Any, batches: Iterator[Any]) -> object:
+    """An `arrow_array_stream` capsule of `batches`, which have the same columns as `empty`."""
+    import pyarrow as pa
+
+    reader = pa.RecordBatchReader.from_batches(empty.schema, _GATE.guard(batches))
+    return reader.__arrow_c_stream__()
 
 
 class _Gate:
@@ -31,7 +25,7 @@ class _Gate:
     def __init__(self) -> None:
         self._inside: set[int] = set()
         self._closer: int | None = None
-        self._used = False  # by another thread, since `close` last looked
+        self._used = False  # whether another thread has read since `close` last looked
 
     def guard(self, batches: Iterator[Any]) -> Iterator[Any]:
         while True:
@@ -50,8 +44,8 @@ class _Gate:
 
     def close(self) -> None:
         self._closer = threading.get_ident()
-        # pyarrow takes the GIL before and after `guard` runs, so wait for a quiet spell too. Not
-        # for ever: a daemon thread may be waiting on a pipe.
+        # pyarrow takes the GIL before and after `guard` runs, so wait for a quiet spell too. Wait
+        # ten seconds at most, since a daemon thread may be blocked on a pipe.
         for _ in range(100):
             if not (self._inside or self._used):
                 break
