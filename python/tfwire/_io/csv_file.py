@@ -39,7 +39,7 @@ def write_csv(path: str, names: Sequence[str], rows: Iterable[Iterable[Cell]]) -
             cells = [
                 (repeated(cell) if len(cell) < 256 else _quoted(cell))
                 if isinstance(cell, str)
-                else ("" if cell is None else f"{cell}")
+                else ("" if cell is None else f"{cell!s}")
                 for cell in row
             ]
             # Most readers skip a blank line, which would lose a row of one missing value.

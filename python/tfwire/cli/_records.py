@@ -233,7 +233,6 @@ def _export(
     max_features: int,
 ) -> tuple[int, list[str]]:
     from tfwire import examples
-    from tfwire._io.arrow import to_pyarrow
     from tfwire.examples._specs import BYTES, columns_of
 
     if not output.lower().endswith(".parquet"):

@@ -26,6 +26,8 @@ __all__ = [
     "FIXED_WIDTHS",
     "FLOAT",
     "GROUP",
+    "I32",
+    "I64",
     "MESSAGE",
     "NUMBERS",
     "RANGES",
