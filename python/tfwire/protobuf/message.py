@@ -35,14 +35,16 @@ def _init_subclass(cls: type, **options: object) -> None:
     super(Message, cls).__init_subclass__(**options)  # type: ignore[arg-type]
 
 
+def _default_pool() -> "Any":
+    return _module_names.load_builtin(_module_names.DESCRIPTOR_PROTO).DESCRIPTOR.pool
+
+
 def _subclasses(cls: type) -> list[type]:
     """`Message.__subclasses__()`: each message class and a program's own, as in google's."""
     found: list[type] = type.__subclasses__(cls)
     if cls is not Message:
         return found
-    from tfwire.protobuf.descriptor_pool import Default
-
-    for file in list(Default()._files.values()):
+    for file in list(_default_pool()._files.values()):
         for described in file._messages:
             described._concrete_class  # noqa: B018 (a class is made when it is first asked for)
     found.remove(_ConcreteMessage)
@@ -63,8 +65,7 @@ def _reduce(message: "Any") -> "Any":
 
 def _InternalConstructMessage(full_name: str) -> Message:
     """What google's pickles of nested types call."""
-    pool = _module_names.load_builtin(_module_names.DESCRIPTOR_PROTO).DESCRIPTOR.pool
-    return pool.FindMessageTypeByName(full_name)._concrete_class()  # type: ignore[no-any-return]
+    return _default_pool().FindMessageTypeByName(full_name)._concrete_class()  # type: ignore[no-any-return]
 
 
 def _as_text(message: Message) -> str:
