@@ -35,6 +35,9 @@ assert not loaded, loaded
 def proto(tmp_path):
     path = tmp_path / "trade.proto"
     path.write_text('syntax = "proto3"; message Trade { int32 id = 1; }')
+    if tfwire.backend != "rust":  # the fallback has no compiler, so it gets a descriptor set
+        field = "field { name: 'id' number: 1 type: TYPE_INT32 label: LABEL_OPTIONAL }"
+        path.write_text(f"file {{ name: 't.proto' message_type {{ name: 'Trade' {field} }} }}")
     return path
 
 
