@@ -44,7 +44,7 @@ def outline(data: bytes, start: int = 0, end: int = 1 << 32) -> Iterator[tuple[i
         try:
             number, wire_type, first, last = wire.read_span(data, start, min(end, len(data)))
             is_sound = wire_type != wire.END_GROUP and last <= end
-        except wire.Fault as fault:
+        except wire.WireFault as fault:
             if isinstance(fault, wire.Short) and end > len(data):  # only the sample ends here
                 return
             is_sound = False

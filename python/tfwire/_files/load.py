@@ -211,8 +211,8 @@ def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Mes
 
 
 def _refuse_better_fit(data: bytes, fit: Fit) -> None:
-    rival = kinds.registered().identify(data) if fit.doubtful else None
+    other = kinds.registered().identify(data) if fit.doubtful else None
     # Odd strings alone are outweighed only by a type that explains many fields.
     least = 0 if fit.faults or fit.unknown else _CONVINCING
-    if rival and not rival.faults and rival.known > least and rival.score > fit.score:
-        kinds.refuse_other_type(rival.type, fit.type)
+    if other and not other.faults and other.known > least and other.score > fit.score:
+        kinds.refuse_other_type(other.type, fit.type)

@@ -160,19 +160,19 @@ def _only(folder: str, names: list[str]) -> str:
 
 def _in_folder(folder: str) -> str:
     state = os.path.join(folder, STATE_FILE)
-    rival = companion(folder) or _at(folder)
+    implied = companion(folder) or _at(folder)
     if os.path.isfile(state):
         try:
-            latest = _latest(state, guess=rival is None)
+            latest = _latest(state, guess=implied is None)
         except Error:
-            if rival is None:
+            if implied is None:
                 raise
-            return rival
-        if rival and os.path.realpath(rival) != os.path.realpath(latest):
-            _warn(f"{state} names {latest}, which is read, as by TensorFlow, and not {rival}")
+            return implied
+        if implied and os.path.realpath(implied) != os.path.realpath(latest):
+            _warn(f"{state} names {latest}, which is read, as by TensorFlow, and not {implied}")
         return latest
-    if rival:
-        return rival
+    if implied:
+        return implied
     if model_file(folder):
         raise Error(f"{folder}: the SavedModel has no variables/variables.index")
     if found := prefixes_in(folder):

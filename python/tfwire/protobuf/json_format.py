@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from tfwire._base import interruptible
 from tfwire._runtime.backend import json as _json
-from tfwire._runtime.shared.json_fault import Change, Fault
+from tfwire._runtime.shared.json_fault import Change, JsonFault
 from tfwire.protobuf._formats.json_errors import (
     EnumStringValueParseError,
     Error,
@@ -87,7 +87,7 @@ def MessageToJson(
             bool(always_print_fields_with_no_presence),
             bool(unquote_int64_if_possible),
         )
-    except Fault as fault:
+    except JsonFault as fault:
         raise print_error(fault) from None
     except RecursionError:
         raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
@@ -232,11 +232,11 @@ def _no_form(value: Any) -> str:
     return f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form"
 
 
-def _blame(fault: Fault, text: str, refused: list[Any]) -> Fault:
+def _blame(fault: JsonFault, text: str, refused: list[Any]) -> JsonFault:
     """The fault, in terms of the value that was refused if it lies at a stand-in."""
     token = text[fault.offset : fault.offset + _STAND_IN_DIGITS]
     if token.isdigit() and 0 <= (position := int(token) - _STAND_IN) < len(refused):
-        return Fault("no_form", fault.offset, _no_form(refused[position]), fault.steps)
+        return JsonFault("no_form", fault.offset, _no_form(refused[position]), fault.steps)
     return fault
 
 
@@ -264,7 +264,7 @@ def _merge(
         data, changes = interruptible.call(len(text), _json.parse, *arguments, filled)
         if not data and not filled:
             data, changes = _json.parse(*arguments, True)  # to learn whether it names any field
-    except Fault as fault:
+    except JsonFault as fault:
         if fault.before and fault.kind not in _MALFORMED and fault.offset < len(text):
             _apply(message, *fault.before, depth)
         raise parse_error(_blame(fault, text, refused or []), text, limit, locate=locate) from None
@@ -272,7 +272,7 @@ def _merge(
         if lenient:  # as an escape, a lone surrogate may lie in an ignored field
             text = text.encode(errors="backslashreplace").decode()
             return _merge(text, message, ignore_unknown, pool, limit, lenient=True, refused=None)
-        raise parse_error(Fault("surrogate", error.start), text, limit, locate=locate) from None
+        raise parse_error(JsonFault("surrogate", error.start), text, limit, locate=locate) from None
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     _apply(message, data, changes, depth)

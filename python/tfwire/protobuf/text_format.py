@@ -318,7 +318,7 @@ def _read(
             # Text such as `count: 0` gives no bytes, yet must make an unset child message present.
             # Calling every field present makes the parser write its zeros.
             data = to_wire([f.number for f in cls.DESCRIPTOR.fields if not f.has_presence], True)
-    except _text.Fault as fault:
+    except _text.TextFault as fault:
         raise _explain(text, *fault.args) from None
     # Empty text must leave an unset child message unset, and merging even b"" would set it.
     if data and present:

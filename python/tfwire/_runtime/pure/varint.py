@@ -6,7 +6,7 @@ from typing import Any
 
 from tfwire._base.errors import DecodeError
 from tfwire._runtime.pure.scalars import NUMBERS, UINT64_MAX, pack, varint
-from tfwire._runtime.shared.wire import Fault, Short, read_varint
+from tfwire._runtime.shared.wire import Short, WireFault, read_varint
 
 __all__ = ["decode", "decode_many", "encode", "encode_many"]
 
@@ -30,7 +30,7 @@ def decode(data: bytes | bytearray | memoryview, pos: int = 0) -> tuple[int, int
 def _read(data: Any, pos: int) -> tuple[int, int]:
     try:
         return read_varint(data, pos, len(data))
-    except Fault as fault:
+    except WireFault as fault:
         cause = "the data ends inside a varint" if isinstance(fault, Short) else fault
         raise DecodeError(f"{cause} at byte {pos}", pos) from None
 

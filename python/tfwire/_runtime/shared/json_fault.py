@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-__all__ = ["Change", "Fault", "Step"]
+__all__ = ["Change", "JsonFault", "Step"]
 
 # A field's name, a position in a list, or a map's key in a tuple of one.
 Step = str | int | tuple[str]
@@ -10,7 +10,7 @@ Step = str | int | tuple[str]
 Change = tuple[int, int, bool]
 
 
-class Fault(Exception):
+class JsonFault(Exception):
     """A failure of some `kind`, at `offset` characters into the text if it was being read.
 
     `detail` names the type or value concerned. `steps` leads from the failure up to the root.

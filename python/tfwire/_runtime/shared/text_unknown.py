@@ -15,7 +15,7 @@ def guess_fields(data: bytes, max_depth: int) -> list[tuple[int, Any]] | None:
     """Each field's number and its value: a number, bytes, or a group's own list. Else None."""
     try:
         fields, end = _split(data, 0, max_depth)
-    except wire.Fault:
+    except wire.WireFault:
         return None
     return fields if end == len(data) else None
 
@@ -36,7 +36,7 @@ def _split(data: bytes, pos: int, room: int) -> tuple[list[tuple[int, Any]], int
             closer = bytes([data[at] + 1]) + data[at + 1 : pos]
             value, pos = _split(data, pos, room - 1)
             if not data.endswith(closer, 0, pos):
-                raise wire.Fault("a group has no end")
+                raise wire.WireFault("a group has no end")
         elif kind == wire.DELIMITED:  # google's printer takes a length padded to 10 bytes
             length, start = wire.read_varint(data, pos, len(data))
             value = data[start : (pos := start + length)]

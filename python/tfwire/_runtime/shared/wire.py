@@ -16,9 +16,9 @@ __all__ = [
     "START_GROUP",
     "UINT64_MAX",
     "VARINT",
-    "Fault",
     "Short",
     "TooDeep",
+    "WireFault",
     "read_length",
     "read_span",
     "read_tag",
@@ -36,18 +36,18 @@ MAX_INPUT = 2**32 - 1
 MAX_LENGTH = 2**31 - 1
 
 
-class Fault(Exception):
+class WireFault(Exception):
     """Why some bytes are not a message. `errors.describe` adds where."""
 
 
-class Short(Fault):
+class Short(WireFault):
     """The bytes end inside a record."""
 
     def __init__(self) -> None:
         super().__init__("a value runs past the end of what holds it")
 
 
-class TooDeep(Fault):
+class TooDeep(WireFault):
     pass
 
 
@@ -62,7 +62,7 @@ def read_varint(
         value |= (byte & 0x7F) << 7 * count
         if byte < 0x80:
             return value & UINT64_MAX, pos + count + 1
-    raise Fault(long) if pos + most <= end else Short
+    raise WireFault(long) if pos + most <= end else Short
 
 
 def read_tag(data: bytes, pos: int, end: int) -> tuple[int, int, int]:
@@ -70,7 +70,7 @@ def read_tag(data: bytes, pos: int, end: int) -> tuple[int, int, int]:
     long = "a tag is too long"
     tag, pos = read_varint(data, pos, end, 5, long)
     if not 8 <= tag < 2**32:
-        raise Fault("a field has the number 0" if tag < 8 else long)
+        raise WireFault("a field has the number 0" if tag < 8 else long)
     return tag >> 3, tag & 7, pos
 
 
@@ -79,7 +79,7 @@ def read_length(data: bytes, pos: int, end: int) -> tuple[int, int]:
     long = "a length passes the limit of 2 GiB"
     length, start = read_varint(data, pos, end, 5, long)
     if length > MAX_LENGTH:
-        raise Fault(long)
+        raise WireFault(long)
     return start, start + length
 
 
@@ -96,9 +96,9 @@ def read_value(
     elif wire_type in FIXED_WIDTHS:
         stop = pos + FIXED_WIDTHS[wire_type]
     elif wire_type == END_GROUP:
-        raise Fault("an end-group tag matches no start")
+        raise WireFault("an end-group tag matches no start")
     else:
-        raise Fault("a wire type is invalid")
+        raise WireFault("a wire type is invalid")
     if stop > end:
         raise Short
     payload = data[pos:stop]
@@ -142,7 +142,7 @@ def records(data: bytes, pos: int, end: int) -> Iterator[tuple[int, int, Any]]:
         try:
             number, wire_type, pos = read_tag(data, pos, end)
             value, pos = read_value(data, pos, end, number, wire_type, end)
-        except Fault as fault:
+        except WireFault as fault:
             raise DecodeError(f"{fault} at byte {start}", start) from None
         yield number, wire_type, value
 

@@ -55,7 +55,7 @@ def _fields(
         start = at
         try:
             number, wire_type, first, at = wire.read_span(data, start, limit)
-        except wire.Fault as fault:
+        except wire.WireFault as fault:
             raise DecodeError(f"{fault} at byte {start}", start) from None
         if wire_type == wire.END_GROUP and number == group:
             yield start, depth - 1, "}"

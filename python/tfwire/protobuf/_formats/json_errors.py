@@ -3,7 +3,7 @@
 import re
 
 from tfwire._base import errors as _errors
-from tfwire._runtime.shared.json_fault import Fault, Step
+from tfwire._runtime.shared.json_fault import JsonFault, Step
 from tfwire.protobuf._formats.transcoding import TYPOGRAPHIC_QUOTE, place, printable
 
 __all__ = [
@@ -153,7 +153,7 @@ def _inside(steps: list[Step]) -> str:
     return f" inside {_path(steps)}" if steps else ""
 
 
-def _detail(fault: Fault) -> str:
+def _detail(fault: JsonFault) -> str:
     return f'"{printable(fault.detail, 200)}"' if fault.kind == "type_url" else fault.detail
 
 
@@ -179,7 +179,7 @@ def _advice(kind: str, before: str, ahead: str) -> str:
     return ""
 
 
-def _cause(fault: Fault, text: str, limit: int) -> str:
+def _cause(fault: JsonFault, text: str, limit: int) -> str:
     before = text[max(fault.offset - 200, 0) : fault.offset]
     ahead = text[fault.offset : fault.offset + 200]
     match = _TOKEN.match(ahead)
@@ -199,7 +199,7 @@ def _cause(fault: Fault, text: str, limit: int) -> str:
     return cause + _advice(fault.kind, before, ahead)
 
 
-def parse_error(fault: Fault, text: str, limit: int, *, locate: bool) -> ParseError:
+def parse_error(fault: JsonFault, text: str, limit: int, *, locate: bool) -> ParseError:
     """The error for a fault in `text`, with its line and column if `locate`."""
     line, column = place(text, fault.offset)
     where = f" at line {line}, column {column}" if locate else ""
@@ -211,7 +211,7 @@ def parse_error(fault: Fault, text: str, limit: int, *, locate: bool) -> ParseEr
     return error
 
 
-def print_error(fault: Fault) -> SerializeToJsonError:
+def print_error(fault: JsonFault) -> SerializeToJsonError:
     classes: dict[str, type[SerializeToJsonError]]
     classes = {"type_url": _UnknownTypeError, "payload": _PayloadError}
     cls = classes.get(fault.kind, _InvalidValueError)

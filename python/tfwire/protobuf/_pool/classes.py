@@ -87,7 +87,7 @@ class EnumTypeWrapper:
 
     def __or__(self, other: "Any") -> "Any":
         """Lets `DataType | None` stand in an annotation."""
-        return int | other
+        return type(self) | other
 
     if not TYPE_CHECKING:  # so that a type checker catches a wrong name
 

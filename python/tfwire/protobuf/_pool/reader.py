@@ -360,7 +360,7 @@ class FileReader:
     def _symbol(self, name: str) -> "Symbol | None":
         pool = self.file.pool
         found = self.symbols.get(name)
-        if found is None and pool._has_rivals:  # the pool's index may name another version
+        if found is None and pool._has_two_versions:  # the pool's index may name another version
             files = self.file.dependencies.copy()
             for file in files:
                 found = found or file._reader.symbols.get(name)

@@ -1,7 +1,7 @@
 """The files of a pool, and the rules by which one joins them.
 
 An installed TensorFlow may bring another version of a built-in file, such as a `node_def.proto`
-with one more field. The two are called rivals. Both work, and a search finds the installed one.
+with one more field. Both versions work, and a search finds the installed one.
 """
 
 from tfwire._base import module_names
@@ -34,7 +34,7 @@ class Registry:
         self._symbols: dict[str, Symbol] = {}
         self._extensions: dict[Descriptor, dict[int, FieldDescriptor]] = {}
         self._editions: dict[int, dict[int, Any]] = features.DEFAULTS
-        self._has_rivals = False
+        self._has_two_versions = False
         self._owner = messages.new_pool()  # of the back end's tables
 
     def _add_checked(self, data: bytes) -> FileDescriptor:
@@ -50,7 +50,7 @@ class Registry:
             proto = checks.check_form(data)
             plain, needs = proto.SerializePartialToString(), None
             name, imports = proto.name, list(proto.dependency)
-        # google's own files have no rivals: the built-in version serves for every other.
+        # google's own files have one version: the built-in one serves for every other.
         self._import_builtin([name, *imports] if name.startswith(_GOOGLE) else imports)
 
         def read() -> FileReader:
@@ -120,7 +120,7 @@ class Registry:
                     f"{extension.full_name} and {first.full_name} both extend "
                     f"{extended.full_name} with number {number}",
                 )
-        self._has_rivals |= bool(taken) or file.name in self._files
+        self._has_two_versions |= bool(taken) or file.name in self._files
         for (extended, number), extension in claimed.items():
             self._extensions.setdefault(extended, {})[number] = extension
         if _is_builtin(file):
@@ -145,18 +145,18 @@ def _can_share(
 ) -> bool:
     """Whether the pool's `file` can stand for `data`, a new file of the same name.
 
-    False means that the two are rivals. Any other difference between them raises an error.
+    False means that both versions stay. Any other difference between them raises an error.
     """
-    are_rivals = is_builtin != _is_builtin(file)
+    both_stay = is_builtin != _is_builtin(file)
     if is_builtin and file.name in module_names.STAND_INS:
         return True  # a stand-in gives way to the user's own version of its file
-    if are_rivals and any(imports.get(each.name) is not each for each in file.dependencies):
+    if both_stay and any(imports.get(each.name) is not each for each in file.dependencies):
         return False
     if data == file.serialized_pb:
         return True
     from tfwire.protobuf._pool import checks
 
-    if are_rivals:
+    if both_stay:
         return checks.is_same(file, data)
     checks.check_same(file, data)
     return True

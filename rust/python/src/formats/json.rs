@@ -12,10 +12,10 @@ use super::resolver::{Resolver, serialize};
 use super::text::transcode;
 use crate::api::{Enum, message_type};
 
-pyo3::import_exception!(tfwire._runtime.shared.json_fault, Fault);
+pyo3::import_exception!(tfwire._runtime.shared.json_fault, JsonFault);
 
 /// `fault` as Python's exception, whose offset counts characters of `text`.
-fn raise<T>(py: Python<'_>, fault: json::Fault, text: &str) -> PyResult<T> {
+fn raise<T>(py: Python<'_>, fault: json::JsonFault, text: &str) -> PyResult<T> {
     if fault.kind == json::FaultKind::Memory {
         return Err(PyMemoryError::new_err(()));
     }
@@ -26,7 +26,7 @@ fn raise<T>(py: Python<'_>, fault: json::Fault, text: &str) -> PyResult<T> {
     };
     let steps: Vec<_> = fault.steps.into_iter().map(step).collect::<PyResult<_>>()?;
     let offset = text[..fault.offset].chars().count();
-    Err(Fault::new_err((
+    Err(JsonFault::new_err((
         fault.kind.name(),
         offset,
         fault.detail,

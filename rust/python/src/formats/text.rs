@@ -12,13 +12,13 @@ use crate::api::message_type;
 
 create_exception!(
     tfwire._native.text,
-    Fault,
+    TextFault,
     PyException,
     "The text is wrong. The arguments are a kind, an index into the text, and names."
 );
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("Fault", module.py().get_type::<Fault>())?;
+    module.add("TextFault", module.py().get_type::<TextFault>())?;
     module.add_function(wrap_pyfunction!(to_repr, module)?)?;
     module.add_function(wrap_pyfunction!(to_text, module)?)?;
     module.add_function(wrap_pyfunction!(to_wire, module)?)
@@ -70,7 +70,7 @@ fn to_wire<'py>(
         Err(fault) => {
             let place = (fault.kind.name(), text[..fault.at].chars().count()).into_pyobject(py)?;
             let arguments = place.add(PyTuple::new(py, fault.names)?)?;
-            Err(Fault::new_err(arguments.unbind()))
+            Err(TextFault::new_err(arguments.unbind()))
         }
     }
 }

@@ -1,6 +1,6 @@
 """The `json` submodule: messages to and from protobuf's JSON mapping.
 
-`parse` and `render` raise `shared.json_fault.Fault`. Their `resolve` takes the full name
+`parse` and `render` raise `shared.json_fault.JsonFault`. Their `resolve` takes the full name
 of a type that an Any holds, and returns its class or None.
 """
 

@@ -12,7 +12,7 @@ from tfwire._runtime.pure.json.schema import Resolve, is_map, is_null_value, spe
 from tfwire._runtime.pure.messages import Message, get_extension, set_extension
 from tfwire._runtime.schema_records import MESSAGE_SET
 from tfwire._runtime.shared import json_strings
-from tfwire._runtime.shared.json_fault import Change, Fault, Step
+from tfwire._runtime.shared.json_fault import Change, JsonFault, Step
 from tfwire._runtime.shared.json_spellings import respell
 
 __all__ = ["parse"]
@@ -44,8 +44,8 @@ def parse(
     try:
         run(parser.message(message, 1, track))
         if parser.scanner.peek():
-            raise Fault("end", parser.scanner.at)
-    except Fault as fault:
+            raise JsonFault("end", parser.scanner.at)
+    except JsonFault as fault:
         fault.steps = parser.steps[::-1]
         if lenient:
             fault.before = Message.SerializePartialToString(message), parser.changes
@@ -77,7 +77,7 @@ def _parsed(scanner: Scanner, form: str, parse: Callable[[str], Any]) -> Any:
     try:
         return parse(scanner.string(form))
     except ValueError:
-        raise Fault(form, start) from None
+        raise JsonFault(form, start) from None
 
 
 def _clear(message: Any, field: Any) -> None:
@@ -124,7 +124,7 @@ class _Parser:
         try:
             if (value := read(self.scanner)) is not None:
                 return value
-        except Fault as refusal:
+        except JsonFault as refusal:
             fault = refusal
         if (value := self.respelled(kind, start, read)) is None and fault:
             raise fault
@@ -133,7 +133,7 @@ class _Parser:
     def respelled(self, kind: str, start: int, read: Callable[[Scanner], Any]) -> Any:
         if self.lenient:
             self.scanner.at = start
-            with suppress(Fault):
+            with suppress(JsonFault):
                 return read(Scanner(respell(kind, self.scanner.scalar()) or ""))
         return None
 
@@ -143,7 +143,7 @@ class _Parser:
     def message(self, message: Any, depth: int, track: bool = False) -> Steps:
         Message.SetInParent(message)
         if depth > self.max_depth:
-            raise Fault("depth", self.scanner.at)
+            raise JsonFault("depth", self.scanner.at)
         form = special_form(type(message).DESCRIPTOR)
         if form is None:
             return (yield self.fields(message, depth, track))
@@ -170,14 +170,14 @@ class _Parser:
             if not (in_any and key == "@type"):
                 yield key, start
             elif typed:
-                raise Fault("duplicate", start)
+                raise JsonFault("duplicate", start)
             else:
                 typed = True
                 self.scanner.string("string")
 
     def unknown(self, descriptor: Any, start: int, is_allowed: bool = False) -> Steps:
         if not (self.ignore_unknown or is_allowed):
-            raise Fault("field", start, descriptor.full_name)
+            raise JsonFault("field", start, descriptor.full_name)
         yield self.scanner.skip(self.max_brackets, self.lenient)
 
     def fields(self, message: Any, depth: int, track: bool, in_any: bool = False) -> Steps:
@@ -196,7 +196,7 @@ class _Parser:
             # A lenient parse takes a field once under each of its names, as in {"a_b": 1, "aB": 2}.
             name = (key,) if self.lenient and not field.is_extension else field
             if name in seen:
-                raise Fault("duplicate", start)
+                raise JsonFault("duplicate", start)
             seen.add(name)
             is_null = self.scanner.peek() == "n"
             is_cleared = (field.is_repeated or not _takes_null(field)) and self.scanner.take("null")
@@ -210,7 +210,7 @@ class _Parser:
                 is_null and (self.lenient or not _takes_null(field))
             ):
                 if oneof in seen:
-                    raise Fault("oneof", start, oneof.name)
+                    raise JsonFault("oneof", start, oneof.name)
                 seen.add(oneof)
             with self.inside(f"[{field.full_name}]" if field.is_extension else field.name):
                 yield self.field(message, field, depth, track)
@@ -223,11 +223,11 @@ class _Parser:
         """
         scanner, start = self.scanner, self.scanner.at
         keys = (scanner.string("object") for _ in scanner.elements())
-        with suppress(Fault):
+        with suppress(JsonFault):
             items = keys if scanner.peek() == "[" else scanner.string("object")
             if all(self.ignore_unknown and key not in names for key in items):
                 return
-        raise Fault("object", start)
+        raise JsonFault("object", start)
 
     def field(self, message: Any, field: Any, depth: int, track: bool) -> Steps:
         if not field.is_repeated and not field.message_type:
@@ -260,7 +260,7 @@ class _Parser:
             # A lenient parse takes "1" and "01" for two keys, and the later scalar wins.
             name = text if self.lenient and not fields[2].message_type else key
             if name in seen:
-                raise Fault("duplicate", start)
+                raise JsonFault("duplicate", start)
             seen.add(name)
             with self.inside((text,)):
                 if fields[2].message_type:
@@ -273,7 +273,7 @@ class _Parser:
     def key(self, text: str, field: Any, start: int) -> Any:
         try:
             return map_key(text, field, start)
-        except Fault:
+        except JsonFault:
             value_start = self.scanner.at
             key = self.respelled(kind_of(field), start, lambda at: map_key(at.text, field, start))
             self.scanner.at = value_start
@@ -309,12 +309,12 @@ class _Parser:
                 scanner.at = start
                 yield scanner.skip(self.max_brackets, self.lenient)
             if start not in scanner.type_urls:
-                raise Fault("no_type", start)
+                raise JsonFault("no_type", start)
             scanner.at = scanner.type_urls[start]
         url_start, url = scanner.at, scanner.string("string")
         cls = self.resolve(url.rpartition("/")[2])
         if cls is None:
-            raise Fault("type_url", url_start, url)
+            raise JsonFault("type_url", url_start, url)
         scanner.at = start
         payload = cls()
         if special_form(cls.DESCRIPTOR):
@@ -331,9 +331,9 @@ class _Parser:
                 yield self.unknown(any_descriptor, start, self.lenient)
                 continue
             if found:
-                raise Fault("duplicate", start)
+                raise JsonFault("duplicate", start)
             found = True
             with self.inside("value"):
                 yield self.message(payload, depth + 1)
         if not found:
-            raise Fault("no_value", object_start, type(payload).DESCRIPTOR.full_name)
+            raise JsonFault("no_value", object_start, type(payload).DESCRIPTOR.full_name)

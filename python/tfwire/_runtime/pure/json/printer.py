@@ -13,7 +13,7 @@ from tfwire._runtime.pure.messages import Message
 from tfwire._runtime.pure.scalars import BOOL, BYTES, DOUBLE, ENUM, FLOAT, STRING
 from tfwire._runtime.shared import json_strings
 from tfwire._runtime.shared.floats import shortest_float
-from tfwire._runtime.shared.json_fault import Fault, Step
+from tfwire._runtime.shared.json_fault import JsonFault, Step
 
 __all__ = ["render"]
 
@@ -40,7 +40,7 @@ def render(
 
 def _text(value: str | bytes) -> str:
     if isinstance(value, bytes):
-        raise Fault("utf8")
+        raise JsonFault("utf8")
     return value
 
 
@@ -70,7 +70,7 @@ class _Printer:
                 return json_strings.print_duration(message.seconds, message.nanos)
             return json_strings.print_timestamp(message.seconds, message.nanos)
         except ValueError:
-            raise Fault(form) from None
+            raise JsonFault(form) from None
 
     def fields(self, message: Any, depth: int) -> dict[str, Any]:
         values = dict(Message.ListFields(message))
@@ -84,7 +84,7 @@ class _Printer:
             key = name if field.is_extension or self.proto_names else field.json_name
             try:
                 members[key] = self.field(field, value, depth)
-            except Fault as fault:
+            except JsonFault as fault:
                 fault.steps.append(name)
                 raise
         return members
@@ -107,7 +107,7 @@ class _Printer:
             if field.message_type:
                 return self.message(value, depth + 1)
             return self.scalar(field, value)
-        except Fault as fault:
+        except JsonFault as fault:
             if step is not None:
                 fault.steps.append(step)
             raise
@@ -134,7 +134,7 @@ class _Printer:
     def value(self, message: Any, depth: int) -> Any:
         for field, value in Message.ListFields(message):
             if field.type == DOUBLE and not math.isfinite(value):
-                raise Fault("Value")
+                raise JsonFault("Value")
             if field.type != ENUM:
                 return self.element(field, value, depth)
         return None
@@ -144,19 +144,19 @@ class _Printer:
         if not url and not message.value:
             return {}
         if depth > _MAX_ANY_DEPTH:
-            raise Fault("depth")
+            raise JsonFault("depth")
         cls = self.resolve(url.rpartition("/")[2])
         if cls is None:
-            raise Fault("type_url", detail=url)
+            raise JsonFault("type_url", detail=url)
         payload = cls()
         try:
             Message.MergeFromString(payload, message.value)
         except DecodeError as error:
-            raise Fault("payload", detail=str(error)) from None
+            raise JsonFault("payload", detail=str(error)) from None
         if not schema.special_form(cls.DESCRIPTOR):
             return {"@type": url, **self.fields(payload, depth)}
         try:
             return {"@type": url, "value": self.message(payload, depth + 1)}
-        except Fault as fault:
+        except JsonFault as fault:
             fault.steps.append("value")
             raise

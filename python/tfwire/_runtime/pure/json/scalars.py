@@ -8,7 +8,7 @@ from typing import Any
 from tfwire._runtime.pure.json.scanner import Scanner
 from tfwire._runtime.pure.json.schema import INTEGERS, is_null_value
 from tfwire._runtime.pure.scalars import BOOL, BYTES, DOUBLE, ENUM, FLOAT, STRING
-from tfwire._runtime.shared.json_fault import Fault
+from tfwire._runtime.shared.json_fault import JsonFault
 from tfwire._runtime.shared.json_spellings import FLOAT_OVERFLOW
 
 __all__ = ["kind_of", "map_key", "read_number", "read_scalar"]
@@ -30,7 +30,7 @@ def read_number(scanner: Scanner) -> float:
     """The number in a Value."""
     start, text = scanner.at, scanner.any_number()
     if math.isinf(float(text)) and not text.endswith("Infinity"):
-        raise Fault("range", start, "double")
+        raise JsonFault("range", start, "double")
     return float(text)
 
 
@@ -42,7 +42,7 @@ def read_scalar(scanner: Scanner, field: Any, ignore_unknown: bool) -> Any:
     if field.type == BYTES:
         digits = re.sub(r"[ \t\r\n]", "", scanner.string("base64")).rstrip("=")
         if not _BASE64.fullmatch(digits) or len(digits) % 4 == 1:
-            raise Fault("base64", start)
+            raise JsonFault("base64", start)
         return base64.b64decode(digits.replace("-", "+").replace("_", "/") + "==")
     if field.type == BOOL:
         if scanner.take("true"):
@@ -62,7 +62,7 @@ def map_key(text: str, field: Any, start: int) -> Any:
     if field.type != BOOL:
         return _integer(text, field, start)
     if text not in ("true", "false"):
-        raise Fault("bool_key", start)
+        raise JsonFault("bool_key", start)
     return text == "true"
 
 
@@ -71,13 +71,13 @@ def _integer(text: str, field: Any, start: int) -> int:
     if _WHOLE.fullmatch(text):
         value = int(text)
     elif _DECIMAL.fullmatch(text) and math.isinf(float(text)):
-        raise Fault("range", start, name)
+        raise JsonFault("range", start, name)
     elif _DECIMAL.fullmatch(text) and float(text).is_integer():
         value = int(float(text))
     else:
-        raise Fault("integer", start)
+        raise JsonFault("integer", start)
     if value not in bounds:
-        raise Fault("range", start, name)
+        raise JsonFault("range", start, name)
     return value
 
 
@@ -85,10 +85,10 @@ def _float(text: str, field: Any, start: int) -> float:
     if _NOT_FINITE.fullmatch(text):
         return float(text)
     if not _DECIMAL.fullmatch(text):
-        raise Fault("number", start)
+        raise JsonFault("number", start)
     name, overflow = ("float", FLOAT_OVERFLOW) if field.type == FLOAT else ("double", math.inf)
     if abs(float(text)) >= overflow:
-        raise Fault("range", start, name)
+        raise JsonFault("range", start, name)
     return float(text)
 
 
@@ -104,10 +104,10 @@ def _enum(scanner: Scanner, field: Any, ignore_unknown: bool) -> int | None:
         if not _WHOLE.fullmatch(text):
             if ignore_unknown:
                 return None
-            raise Fault("enum_name", start, enum.full_name)
+            raise JsonFault("enum_name", start, enum.full_name)
     else:
         text = scanner.number("enum")
     number = _integer(text, field, start)
     if enum.is_closed and number not in enum.values_by_number:
-        raise Fault("enum_number", start, enum.full_name)
+        raise JsonFault("enum_number", start, enum.full_name)
     return number

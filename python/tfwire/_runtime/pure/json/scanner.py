@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from tfwire._base.nesting import Steps
-from tfwire._runtime.shared.json_fault import Fault
+from tfwire._runtime.shared.json_fault import JsonFault
 
 __all__ = ["Scanner"]
 
@@ -46,12 +46,12 @@ class Scanner:
 
     def expect(self, token: str, kind: str) -> None:
         if not self.take(token):
-            raise Fault(kind, self.at)
+            raise JsonFault(kind, self.at)
 
     def number(self, kind: str) -> str:
         start, end = self.at, self._end_of(_NUMBER, self.at)
         if start == end:
-            raise Fault(kind, start)
+            raise JsonFault(kind, start)
         self._move_to(end)
         return self.text[start:end]
 
@@ -63,15 +63,15 @@ class Scanner:
     def string(self, kind: str, lenient: bool = False) -> str:
         text, start = self.text, self.at
         if self.peek() != '"':
-            raise Fault(kind, start)
+            raise JsonFault(kind, start)
         end = plain_end = self._end_of(_PLAIN, start + 1)
         while text.startswith("\\", end):
             escape = (_ANY_ESCAPE if lenient else _ESCAPE).match(text, end)
             if not escape:
-                raise Fault("escape", end)
+                raise JsonFault("escape", end)
             end = self._end_of(_PLAIN, escape.end())
         if not text.startswith('"', end):
-            raise Fault("open_string", end)
+            raise JsonFault("open_string", end)
         self._move_to(end + 1)
         return text[start + 1 : end] if end == plain_end else json.loads(text[start : end + 1])
 
@@ -104,7 +104,7 @@ class Scanner:
         """Checks and passes a value whose brackets nest at most `levels` deep."""
         start, first = self.at, self.peek()
         if first in ("{", "[") and not levels:
-            raise Fault("depth", start)
+            raise JsonFault("depth", start)
         if first == "{":
             for key, _ in self.members(lenient):
                 if key == "@type":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tfwire._base.errors import DecodeError
 from tfwire._runtime.pure.messages.tables import Field
 from tfwire._runtime.pure.scalars import DELIMITED, START_GROUP
-from tfwire._runtime.shared.wire import Fault, Short, TooDeep, read_length, read_tag, records
+from tfwire._runtime.shared.wire import Short, TooDeep, WireFault, read_length, read_tag, records
 
 __all__ = ["Level", "describe", "error"]
 
@@ -40,7 +40,7 @@ def error(
     return parse_error(text, offset, ".".join(steps), data)
 
 
-def describe(type_name: str, data: bytes, levels: list[Level], fault: Fault) -> DecodeError:
+def describe(type_name: str, data: bytes, levels: list[Level], fault: WireFault) -> DecodeError:
     """The error for a fault in the current record of the last of `levels`."""
     cause, offset, advice = str(fault), levels[-1].at, "the data is damaged or of another type"
     truncated = isinstance(fault, Short) and levels[-1].open_ended
@@ -77,7 +77,7 @@ def _steps(data: bytes, levels: list[Level]) -> list[str]:
 
 def _key_text(data: bytes, level: Level, field: Field) -> str | None:
     """The first key of the current map entry, if it can be read, in printable ASCII."""
-    with suppress(Fault, DecodeError, StopIteration):
+    with suppress(WireFault, DecodeError, StopIteration):
         start, stop = read_length(data, read_tag(data, level.at, level.end)[2], level.end)
         entry = records(data, start, min(stop, level.end))
         _, wire_type, key = next(record for record in entry if record[0] == 1)

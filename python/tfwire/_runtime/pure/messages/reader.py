@@ -21,9 +21,9 @@ from tfwire._runtime.pure.scalars import (
 )
 from tfwire._runtime.shared.wire import (
     MAX_INPUT,
-    Fault,
     Short,
     TooDeep,
+    WireFault,
     read_length,
     read_tag,
     read_value,
@@ -46,7 +46,7 @@ def read(message: Message, data: bytes, max_depth: int) -> None:
     reader = _Reader(data)
     try:
         run(reader.message(message, Level(0, len(data), max_depth, open_ended=True)))
-    except Fault as fault:
+    except WireFault as fault:
         raise errors.describe(name, data, reader.levels, fault) from None
 
 
@@ -80,7 +80,7 @@ class _Reader:
                 try:
                     _store_packed(message, level.field, level.field.layout, value)
                 except Short as short:  # of the payload, so the input is not truncated
-                    raise Fault(*short.args) from None
+                    raise WireFault(*short.args) from None
             elif not (level.field and _store(message, level.field, value)):
                 _keep_unknown(message, data[level.at : pos])
         self.levels.pop()
@@ -158,7 +158,7 @@ def _store(message: Message, field: Field, value: Any) -> bool:
             value = value.decode()
         except UnicodeDecodeError:
             if field.check_utf8:
-                raise Fault("a string is not valid UTF-8") from None
+                raise WireFault("a string is not valid UTF-8") from None
     if field.repeated:
         tree.writable(message, field)._data_.append(value)
     else:

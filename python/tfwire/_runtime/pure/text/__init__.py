@@ -9,6 +9,6 @@ Both directions take `resolve`, a function from the full name in an Any to a cla
 
 from tfwire._runtime.pure.text.parser import to_wire
 from tfwire._runtime.pure.text.printer import to_repr, to_text
-from tfwire._runtime.pure.text.tokens import Fault
+from tfwire._runtime.pure.text.tokens import TextFault
 
-__all__ = ["Fault", "to_repr", "to_text", "to_wire"]
+__all__ = ["TextFault", "to_repr", "to_text", "to_wire"]

@@ -21,7 +21,7 @@ from tfwire._runtime.pure.scalars import (
     pack,
     varint,
 )
-from tfwire._runtime.pure.text.tokens import Fault, Tokens, to_float, to_integer
+from tfwire._runtime.pure.text.tokens import TextFault, Tokens, to_float, to_integer
 
 __all__ = ["to_wire"]
 
@@ -48,7 +48,7 @@ def to_wire(
 
     With `merge`, a singular field may be given again. Messages may nest `max_depth` levels below
     the root. With `lenient`, as in google's runtime, only a line feed ends a comment, and a
-    backslash before "?" is kept. Raises Fault if the text is wrong.
+    backslash before "?" is kept. Raises TextFault if the text is wrong.
     """
     tokens = Tokens(text, lenient)
     parser = _Parser(
@@ -112,9 +112,9 @@ class _Parser:
                 name = tokens.token
                 tokens.advance()
             elif closer and tokens.token in ("", "}", ">"):
-                raise Fault("close", at, closer)
+                raise TextFault("close", at, closer)
             else:
-                raise Fault("name", at)
+                raise TextFault("name", at)
             if scope.cls is None:
                 yield from self.values(scope, None, name, at)
             elif name[0] == "[" and scope.cls._table_.full_name == "google.protobuf.Any":
@@ -134,11 +134,11 @@ class _Parser:
             return field
         if name[0] != "[":
             if not self.allow_unknown_field and name not in cls.DESCRIPTOR._reserved_names:
-                raise Fault("unknown_field", at, table.full_name, name)
+                raise TextFault("unknown_field", at, table.full_name, name)
         elif not cls.DESCRIPTOR.is_extendable:
-            raise Fault("not_extendable", at, table.full_name, name[1:-1])
+            raise TextFault("not_extendable", at, table.full_name, name[1:-1])
         elif not self.allow_unknown_extension:
-            raise Fault("unknown_extension", at, table.full_name, name[1:-1])
+            raise TextFault("unknown_extension", at, table.full_name, name[1:-1])
         return None
 
     def values(self, scope: _Scope, field: Field | None, name: str, at: int) -> Steps:
@@ -148,7 +148,7 @@ class _Parser:
             _refuse_repeat(scope, field, at)
         colon = tokens.take(":")
         if not colon and not (field.is_message if field else tokens.token in ("{", "<", "[")):
-            raise Fault("colon", tokens.start, name)
+            raise TextFault("colon", tokens.start, name)
         listed = (field is None or field.repeated) and tokens.take("[")
         if listed and tokens.take("]"):
             return
@@ -162,14 +162,14 @@ class _Parser:
             if not listed or tokens.take("]"):
                 return
             if not tokens.take(","):
-                raise Fault("list", tokens.start)
+                raise TextFault("list", tokens.start)
 
     def block(self, scope: _Scope) -> Steps:
         closer = _CLOSERS.get(self.tokens.token)
         if closer is None:
-            raise Fault("open", self.tokens.start)
+            raise TextFault("open", self.tokens.start)
         if scope.depth > self.max_depth:
-            raise Fault("depth", self.tokens.start, self.max_depth)
+            raise TextFault("depth", self.tokens.start, self.max_depth)
         self.tokens.advance()
         return self.fields(scope, closer)
 
@@ -190,10 +190,10 @@ class _Parser:
     def any(self, scope: _Scope, url: str, at: int) -> Steps:
         prefix, _, name = url.rpartition("/")
         if not (_URL_PREFIX.fullmatch(prefix) and _TYPE_NAME.fullmatch(name)):
-            raise Fault("type_url", at, url)
+            raise TextFault("type_url", at, url)
         cls = self.resolve(name)
         if cls is None:
-            raise Fault("unknown_type", at, name)
+            raise TextFault("unknown_type", at, name)
         self.tokens.take(":")
         inner = _Scope(cls, bytearray(), set(), scope.depth + 1)
         yield self.block(inner)
@@ -215,7 +215,7 @@ class _Parser:
                 try:
                     data.decode()
                 except UnicodeDecodeError:
-                    raise Fault("utf8", at, field.name) from None
+                    raise TextFault("utf8", at, field.name) from None
             value = _delimited(b"", data)
         scope.out += tag + value
         # A default is all zeros on the wire, and without presence it leaves the field unset.
@@ -230,17 +230,17 @@ class _Parser:
             if value is None:
                 value = to_integer(token, RANGES[code])
             if value is None or (field.enum.allowed and value not in field.enum.allowed):
-                raise Fault("enum", at, field.name, field.enum.full_name)
+                raise TextFault("enum", at, field.name, field.enum.full_name)
         elif field.type == BOOL:
             if (value := _BOOLS.get(token)) is None:
-                raise Fault("bool", at, field.name)
+                raise TextFault("bool", at, field.name)
         elif field.type in (FLOAT, DOUBLE):
             if (value := to_float(token)) is None:
-                raise Fault("float", at, field.name)
+                raise TextFault("float", at, field.name)
             if field.type == FLOAT:
                 return array("f", [value])[0]
         elif (value := to_integer(token, RANGES[code])) is None:
-            raise Fault("integer", at, field.name, RANGES[code][0], RANGES[code][-1])
+            raise TextFault("integer", at, field.name, RANGES[code][0], RANGES[code][-1])
         return value
 
     def skip_scalar(self) -> None:
@@ -255,14 +255,14 @@ class _Parser:
         ):
             tokens.advance()
         else:
-            raise Fault("value", tokens.start)
+            raise TextFault("value", tokens.start)
 
 
 def _refuse_repeat(scope: _Scope, field: Field, at: int) -> None:
     owner = scope.cls._table_.full_name
     if field.number in scope.seen:
-        raise Fault("duplicate", at, owner, field.name)
+        raise TextFault("duplicate", at, owner, field.name)
     for rival in field.rivals:
         if rival.number in scope.seen:
             oneof = field.descriptor.containing_oneof.name
-            raise Fault("oneof", at, owner, field.name, rival.name, oneof)
+            raise TextFault("oneof", at, owner, field.name, rival.name, oneof)

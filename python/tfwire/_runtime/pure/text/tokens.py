@@ -2,7 +2,7 @@
 
 import re
 
-__all__ = ["Fault", "Tokens", "to_float", "to_integer"]
+__all__ = ["TextFault", "Tokens", "to_float", "to_integer"]
 
 _TOKEN = (
     r"([A-Za-z_][A-Za-z0-9_+-]*+"
@@ -18,7 +18,7 @@ _ESCAPE = re.compile(
 _LETTERS = dict(zip("abfnrtv?'\"\\", b"\a\b\f\n\r\t\v?'\"\\", strict=True))
 
 
-class Fault(Exception):
+class TextFault(Exception):
     """The text is wrong. The arguments are a kind, an index into the text, and names.
 
     `tfwire.protobuf._formats.text_errors` lists the kinds and puts them into words.
@@ -64,19 +64,19 @@ class Tokens:
             self.end = match.end()
         self.advance()
         if not name:
-            raise Fault("name", self.start)
+            raise TextFault("name", self.start)
         if not self.take("]"):
-            raise Fault("bracket", self.start)
+            raise TextFault("bracket", self.start)
         return name.decode()
 
     def string(self) -> bytearray:
         """Reads one or more adjacent literals."""
         if not self.at_string():
-            raise Fault("string", self.start)
+            raise TextFault("string", self.start)
         value = bytearray()
         while self.at_string():
             if len(self.token) == 1:
-                raise Fault("unterminated", self.start)
+                raise TextFault("unterminated", self.start)
             done = self.start + 1
             for escape in _ESCAPE.finditer(self.text, done, self.end - 1):
                 value += self.text[done : escape.start()].encode()
@@ -95,9 +95,9 @@ def _unescape(escape: re.Match[str]) -> bytes:
         if short or long:
             return chr(int(short or long, 16)).encode()
     except (ValueError, OverflowError):
-        raise Fault("escape", escape.start()) from None
+        raise TextFault("escape", escape.start()) from None
     if letter in "xuU":
-        raise Fault("escape", escape.start())
+        raise TextFault("escape", escape.start())
     # As in google's parser, any other backslash stands for itself: think of Windows paths.
     return bytes([_LETTERS[letter]]) if letter in _LETTERS else escape[0].encode()
 

@@ -4,10 +4,10 @@
 use super::Parsed;
 use crate::schema::Field;
 
-pub(super) type Outcome<T = ()> = Result<T, Box<Fault>>;
+pub(super) type Outcome<T = ()> = Result<T, Box<JsonFault>>;
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct JsonFault {
     pub kind: FaultKind,
     /// The position in the text, in bytes. Zero when printing.
     pub offset: usize,
@@ -55,8 +55,8 @@ pub(super) fn or_fail<T>(value: Option<T>, kind: FaultKind) -> Outcome<T> {
 }
 
 #[cold]
-fn new_fault(kind: FaultKind, offset: usize, detail: &str) -> Box<Fault> {
-    Box::new(Fault {
+fn new_fault(kind: FaultKind, offset: usize, detail: &str) -> Box<JsonFault> {
+    Box::new(JsonFault {
         kind,
         offset,
         detail: detail.to_owned(),
@@ -75,7 +75,7 @@ impl<T> Inside for Outcome<T> {
     fn inside(self, step: impl FnOnce() -> Step) -> Self {
         #[cold]
         #[inline(never)]
-        fn extend(mut fault: Box<Fault>, step: impl FnOnce() -> Step) -> Box<Fault> {
+        fn extend(mut fault: Box<JsonFault>, step: impl FnOnce() -> Step) -> Box<JsonFault> {
             fault.steps.push(step());
             fault
         }

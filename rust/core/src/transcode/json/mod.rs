@@ -14,7 +14,7 @@ mod tests;
 mod well_known;
 mod writer;
 
-pub use fault::{Fault, FaultKind, Step};
+pub use fault::{FaultKind, JsonFault, Step};
 pub use parser::{Change, ParseOptions, Parsed, parse};
 pub use printer::{PrintOptions, print};
 

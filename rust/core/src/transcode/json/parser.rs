@@ -70,7 +70,7 @@ pub fn parse(
     }
 }
 
-/// Each method leaves whole records in `out` even when it fails, for `Fault::before`.
+/// Each method leaves whole records in `out` even when it fails, for `JsonFault::before`.
 pub(super) struct Parser<'a> {
     pub scanner: Scanner<'a>,
     pub out: Writer<'static>,

@@ -45,7 +45,7 @@ fn node(full_name: &str) -> TypeRef {
     Schema::default().link(vec![spec]).unwrap().remove(0)
 }
 
-fn read(of: &MessageType, text: &str) -> Result<Parsed, Box<Fault>> {
+fn read(of: &MessageType, text: &str) -> Result<Parsed, Box<JsonFault>> {
     let options = ParseOptions {
         ignore_unknown: false,
         lenient: false,

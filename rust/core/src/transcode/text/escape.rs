@@ -192,7 +192,7 @@ fn rare_escape(rest: &[u8], out: &mut Vec<u8>) -> Option<usize> {
 
 /// A missing quote comes first in the text, so it is the fault to report if there are both.
 #[cold]
-fn bad_escape(text: &[u8], start: usize, at: usize) -> Box<super::Fault> {
+fn bad_escape(text: &[u8], start: usize, at: usize) -> Box<super::TextFault> {
     let mut line = text[at..].iter().take_while(|&&byte| byte != b'\n');
     while let Some(&byte) = line.next() {
         if byte == text[start] {

@@ -2,7 +2,7 @@
 
 /// A fault as data. `tfwire.protobuf._formats.text_errors` lists the kinds and puts them into words.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct TextFault {
     pub kind: FaultKind,
     /// The position in bytes.
     pub at: usize,
@@ -10,12 +10,12 @@ pub struct Fault {
     pub names: Vec<String>,
 }
 
-pub(super) type Outcome<T = ()> = Result<T, Box<Fault>>;
+pub(super) type Outcome<T = ()> = Result<T, Box<TextFault>>;
 
 #[cold]
-pub(super) fn fault(kind: FaultKind, at: usize, names: &[&str]) -> Box<Fault> {
+pub(super) fn fault(kind: FaultKind, at: usize, names: &[&str]) -> Box<TextFault> {
     let names = names.iter().map(|&name| name.to_owned()).collect();
-    Box::new(Fault { kind, at, names })
+    Box::new(TextFault { kind, at, names })
 }
 
 fault_kinds! {

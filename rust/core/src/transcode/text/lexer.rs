@@ -2,7 +2,7 @@
 
 use super::FaultKind;
 use super::escape::{unescape, word_at};
-use super::fault::{Fault, Outcome, fault};
+use super::fault::{Outcome, TextFault, fault};
 
 /// Between calls, `pos` is at the start of a token or at the end of the text.
 pub(super) struct Lexer<'a> {
@@ -84,7 +84,7 @@ impl<'a> Lexer<'a> {
     }
 
     #[cold]
-    pub fn fault(&self, kind: FaultKind, names: &[&str]) -> Box<Fault> {
+    pub fn fault(&self, kind: FaultKind, names: &[&str]) -> Box<TextFault> {
         fault(kind, self.pos, names)
     }
 

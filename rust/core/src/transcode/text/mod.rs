@@ -10,6 +10,6 @@ mod seen;
 #[cfg(test)]
 mod tests;
 
-pub use fault::{Fault, FaultKind};
+pub use fault::{FaultKind, TextFault};
 pub use parser::{ParseOptions, parse};
 pub use printer::{PrintOptions, print};

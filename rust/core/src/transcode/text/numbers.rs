@@ -1,7 +1,7 @@
 //! The values of number tokens. google's parser takes Python's spellings as well as C's.
 
 use super::FaultKind;
-use super::fault::{Fault, fault};
+use super::fault::{TextFault, fault};
 use crate::schema::{Field, Kind};
 
 /// The wire form of the value that `token` spells for a field of numbers, bools or enums.
@@ -37,7 +37,7 @@ pub(super) fn bits(field: &Field, token: &[u8]) -> Option<u64> {
 
 /// The fault for a token at `at` that `bits` refused.
 #[cold]
-pub(super) fn refusal(field: &Field, at: usize) -> Box<Fault> {
+pub(super) fn refusal(field: &Field, at: usize) -> Box<TextFault> {
     let (low, high) = range(field.kind);
     match (field.kind, field.enum_type()) {
         (_, Some(values)) => fault(FaultKind::Enum, at, &[&field.name, &values.full_name]),

@@ -1,7 +1,7 @@
 //! Text to wire bytes. Text in the order that a printer gives comes out in normal form.
 
 use super::FaultKind;
-use super::fault::{Fault, Outcome, fault};
+use super::fault::{Outcome, TextFault, fault};
 use super::lexer::Lexer;
 use super::numbers;
 use super::seen::Seen;
@@ -33,7 +33,7 @@ pub fn parse(
     present: &[u32],
     options: ParseOptions,
     types: &mut dyn Types,
-) -> Result<Vec<u8>, Box<Fault>> {
+) -> Result<Vec<u8>, Box<TextFault>> {
     let mut parser = Parser {
         lexer: Lexer::new(text, options.lenient),
         out: Writer::with_capacity(text.len() / 2),
