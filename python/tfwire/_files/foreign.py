@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import io
-
-from tfwire._io.compression import Stream
-from tfwire._io.framings.tfrecord import HEADER, starts_record
+from tfwire._io.compression import holds_records
 from tfwire._io.whole_file import HEAD
 
 __all__ = [
@@ -84,7 +81,7 @@ def identify(head: bytes) -> str | None:
         return f"a tar archive; {_UNPACK}"
     if head[4:10] == b'\0\0\0\0{"':
         return "in the safetensors format"
-    if starts_record(Stream(io.BytesIO(head).read, None, 0).read(HEADER)):
+    if holds_records(head):
         return RECORDS
     if head and not head.strip(b"\0"):
         return "filled with zero bytes at its start; copy or download it again"

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 from tfwire._base.errors import DecodeError
 from tfwire._base.signatures import is_gzip
-from tfwire._io.framings.tfrecord import OVERHEAD, starts_record
+from tfwire._io.framings.tfrecord import HEADER, OVERHEAD, starts_record
 from tfwire._runtime.backend import checkpoint, records, varint
 
-__all__ = ["Stream", "compression_named", "compressor"]
+__all__ = ["Stream", "compression_named", "compressor", "holds_records"]
 
 _SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
 _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
@@ -143,9 +143,24 @@ def _plain_size(block: bytearray) -> int:
         return 0  # decompressing it will fail
 
 
+def holds_records(head: bytes) -> bool:
+    """Whether a file that starts with `head` is a TFRecord file, plain or compressed."""
+    if starts_record(head):
+        return True
+    if not (compression := _by_signature(head[:OVERHEAD])):
+        return False
+    return starts_record(
+        Stream(io.BytesIO(head).read, None, 0, compression=compression).read(HEADER)
+    )
+
+
 def _compression(head: bytes) -> str | None:
     # The length of a plain file's first record can look like any signature.
-    if len(head) < 2 or starts_record(head):
+    return None if starts_record(head) else _by_signature(head)
+
+
+def _by_signature(head: bytes) -> str | None:
+    if len(head) < 2:
         return None
     if is_gzip(head):
         return "gzip"
