@@ -20,7 +20,8 @@ def generate(
     file: FileDescriptor, module_of: Callable[[str], str], comments: Comments | None = None
 ) -> dict[str, str]:
     """The module and the stub of `file`, by path. `module_of` names the module of any file."""
-    # Python reads an encoding from a comment on the first two lines, so the name is on neither.
+    # Python takes a comment such as "coding: x" on the first two lines as the encoding. A .proto
+    # file could have such a name, so its name comes later.
     header = [MARK, "# fmt: off", "# ruff: noqa", f"# Source: {file.name!a}", ""]
     module = [
         "from tfwire.protobuf import _generated",

@@ -99,7 +99,7 @@ class _Stub:
         self._file = file
         self._module_of = module_of
         self._aliases: dict[str, str] = {}
-        # Names that some class declares, and that may hide the module's own inside it.
+        # Names declared inside a class. There, a nested `Item` hides a top-level `Item`.
         self._inner: set[str] = set()
         for message in file._messages:
             self._inner |= _declared(message.nested_types, message.enum_types, message.extensions)

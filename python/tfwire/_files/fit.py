@@ -20,7 +20,7 @@ __all__ = ["LENGTH", "Fit", "outline"]
 
 LENGTH = wire.DELIMITED
 _STRING = 9
-# By FieldDescriptor.TYPE_*; every other type is a varint.
+# The wire type of each FieldDescriptor.TYPE_*. Types that are not listed are varints.
 _WIRE_TYPES = {
     **dict.fromkeys((1, 6, 16), wire.I64),
     **dict.fromkeys((2, 7, 15), wire.I32),
@@ -28,7 +28,8 @@ _WIRE_TYPES = {
     10: wire.START_GROUP,
 }
 
-# The size of the sample: fields in a message, and how many elements of a list at each depth.
+# A fit looks only at a sample of the data: this many fields of a message, and this many elements of
+# a list at each depth.
 _FIELDS = 16
 _ELEMENTS = (4, 2, 1, 1, 1)
 

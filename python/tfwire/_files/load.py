@@ -204,7 +204,8 @@ def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Mes
         if is_known:
             _refuse_better_fit(data, fit)
         raise
-    # Built-in types parse as one another: an OpList is a GraphDef with binary for op names.
+    # A parse that succeeds does not prove the type. An OpList, for example, parses as a GraphDef
+    # whose op names are binary junk.
     if fit.faults or is_known:
         _refuse_better_fit(data, fit)
     return message
@@ -212,7 +213,8 @@ def _parse_binary(data: bytes, wanted: Descriptor | None, max_depth: int) -> Mes
 
 def _refuse_better_fit(data: bytes, fit: Fit) -> None:
     other = kinds.registered().identify(data) if fit.doubtful else None
-    # Odd strings alone are outweighed only by a type that explains many fields.
+    # If the only doubt is strings that look like binary, the other type must explain many fields
+    # before the file is refused.
     least = 0 if fit.faults or fit.unknown else _CONVINCING
     if other and not other.faults and other.known > least and other.score > fit.score:
         kinds.refuse_other_type(other.type, fit.type)

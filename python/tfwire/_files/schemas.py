@@ -33,7 +33,7 @@ class Protos:
     def __init__(self, named: list[FileDescriptor]) -> None:
         self._named, self._pool = named, named[0].pool
         self._members: dict[str, list[tuple[str, object]]] = {}
-        # An imported file's names count only where the named files leave them free.
+        # If a named file and a file that it imports both declare `Item`, the named file wins.
         for files in ([file for file in self._pool._files.values() if file not in named], named):
             found: dict[str, list[tuple[str, object]]] = {}
             for file in files:
@@ -129,7 +129,8 @@ def _is_source(path: Path) -> bool:
     """Whether the file is a .proto source, whatever its name, and not a set in any encoding."""
     with path.open("rb") as file:
         head = file.read(4096)
-    # A binary set starts with the tag of its first file. Zeros alone may be a source in UTF-16.
+    # A binary descriptor set starts with the tag of its first file (0x0A) and holds control
+    # characters. Zero bytes do not count, since a .proto file in UTF-16 has those too.
     is_binary_set = head.startswith(b"\n") and CONTROL.search(head.replace(b"\0", b""))
     return not (is_gzip(head) or is_binary_set or _TEXT_SET.match(head))
 

@@ -22,7 +22,8 @@ __all__ = ["parse_text"]
 _TEXT_TOKEN = re.compile(
     rb"""#[^\r\n]*|"(\w+)"\s*:|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\w+)|(\S)"""
 )
-# An object, or the JSON of a well-known type. Text format starts with a name or `[extension]`.
+# JSON starts with `{`, or with a string, number, list or literal for a well-known type. Text format
+# starts with a field name or `[extension]`.
 _JSON_START = re.compile(
     rb'\s*(?:[-{"\d]|\[\s*[^\sA-Za-z_]|(?:\[\s*)?(?:true|false|null)\s*(?:[],]|$))'
 )
@@ -30,7 +31,7 @@ _BLANK = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
 _WRAPPING = re.compile(rb"\s*(```|//|/\*)")
 _TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
 
-# The parsers' advice names their own options.
+# The parsers' errors suggest their own options. These are the names that `load` has for them.
 _OPTION_NAMES = {
     "allow_unknown_extension": "allow_unknown_field",
     "ignore_unknown_fields": "allow_unknown_field",

@@ -23,7 +23,8 @@ _MAX_UNPACKED = 100  # Any values inside one another; the printers expand no mor
 
 def first_unknown_field(root: Message) -> str | None:
     """Where an unknown field is, such as `field 900 of node[0]`, or None if there is none."""
-    # Each entry also says whether unknown fields may lie below it, outside any Any.
+    # Each entry holds a message, its path, whether it may hold unknown fields (not counting those
+    # packed in an Any), and how many Any values were unpacked to reach it.
     pending: list[tuple[Any, str, bool, int]] = [(root, "", _has_unknown(root), 0)]
     while pending:
         message, path, suspect, unpacked = pending.pop()
@@ -32,7 +33,7 @@ def first_unknown_field(root: Message) -> str | None:
                 f"field {messages.scan(unknown)[0][0]} of {path or type(message).DESCRIPTOR.name}"
             )
         if type(message).DESCRIPTOR.full_name == _ANY:
-            # Text and JSON spell out the message inside.
+            # Text and JSON print the message inside an Any, so its unknown fields count too.
             if unpacked < _MAX_UNPACKED and (inner := _unpack(message, root)) is not None:
                 pending.append((inner, path, _has_unknown(inner), unpacked + 1))
             continue

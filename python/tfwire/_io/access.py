@@ -7,7 +7,7 @@ import stat
 __all__ = ["copy_access"]
 
 _ACL = "system.posix_acl_access"
-# These vouch for the old content.
+# Attributes that sign the old content or grant it privileges. New content must not inherit them.
 _STALE = ("security.capability", "security.evm", "security.ima")
 
 
@@ -18,7 +18,7 @@ def copy_access(source: str, target: str) -> int:
     """
     old = os.stat(source)
     if hasattr(os, "chown"):
-        # Apart, because a user who cannot give a file away may still choose its group.
+        # Set the group and the owner in two calls: a user may be allowed to change only the group.
         for owner, group in (-1, old.st_gid), (old.st_uid, -1):
             with contextlib.suppress(OSError):
                 os.chown(target, owner, group)
@@ -28,7 +28,8 @@ def copy_access(source: str, target: str) -> int:
         mode &= ~stat.S_ISUID
     attributes = _attributes(source)
     if new.st_gid != old.st_gid:
-        # People move between "group" and "others", so each gets only what both had.
+        # With a new group, some users move between the classes "group" and "others". Give each
+        # class only the rights that both had: 0o640 becomes 0o600.
         shared = 0 if attributes.pop(_ACL, None) else mode & (mode >> 3) & 0o7
         mode = mode & ~(stat.S_ISGID | 0o77) | shared * 0o11
     if _ACL in _attributes(target):  # the folder's default

@@ -85,7 +85,8 @@ class AtomicFile:
     def disown(self) -> None:
         """Leaves the file to another process."""
         self._pending = False
-        # From under the buffer, whose bytes the other process will write.
+        # Close the raw file, so that the buffer is never flushed: the other process has a copy of
+        # the buffered bytes and will write them.
         with contextlib.suppress(OSError):
             self._raw.close()
 
@@ -151,7 +152,8 @@ def _open_directly(path: str, mode: int) -> io.FileIO | None:
         folder = os.path.realpath(folder)
         if folder == "/dev/fd" or (folder.startswith("/proc/") and folder.endswith("/fd")):
             if folder == "/dev/fd" or folder.startswith(os.path.realpath("/proc/self") + "/"):
-                # A copy shares its place with the original, which opening the name would not.
+                # A duplicate of the descriptor writes on from the same position. Opening a name
+                # such as /dev/stdout again would start at a position of its own.
                 return _Onward(os.dup(int(name)), "w")
             return _Onward(path, "a")
         if not os.path.islink(link):

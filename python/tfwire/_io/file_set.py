@@ -78,7 +78,7 @@ def commit_together(
                 _sync(folder)
             _begin(moves)
         except BaseException:
-            # Until the first new file is in place, the old set can come back.
+            # If no new file is in place yet, undo the commit by moving the old files back.
             if not staged or os.path.exists(staged[0].temporary):
                 for move in moves:
                     if os.path.lexists(move.aside):

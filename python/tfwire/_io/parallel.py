@@ -16,7 +16,8 @@ __all__ = ["ordered_map", "thread_count"]
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-# One thread reads or writes the file, and cannot keep more than about this many busy.
+# The most worker threads to use. A single thread reads or writes the file, and it cannot keep more
+# workers than this busy.
 _MOST_THREADS = 8
 
 

@@ -96,7 +96,8 @@ class Source:
             return open(self.path, "rb", buffering=0)
         if self._borrowed:
             return nullcontext(self._given)
-        # An OpenFile of fsspec closes the file that it opened last, whichever reader has that.
+        # Closing an fsspec OpenFile closes the file that it opened last, which may be another
+        # reader's. So each reader gets its own copy.
         opener: AbstractContextManager[Any] = self._given
         return copy.copy(opener) if hasattr(opener, "fobjects") else opener
 

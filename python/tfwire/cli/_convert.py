@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 __all__ = ["command"]
 
-# Other tools' formats. A protobuf under such a name would only look converted.
+# Suffixes of other tools' formats. They are refused as output: a protobuf saved as model.onnx would
+# look converted, but would not be ONNX.
 _FOREIGN_SUFFIXES = (".h5", ".hdf5", ".keras", ".npz", ".onnx", ".pt", ".safetensors", ".tflite")
 
 

@@ -50,7 +50,8 @@ def _labels(names: list[str], is_npz: bool) -> list[str]:
         label = name
         if _ESCAPES_FOLDER.search(name) or not name.isprintable():
             label = quote(name, safe="", errors="surrogateescape")
-        # np.load takes the key "a.npy" for the member of that name, which holds the array "a".
+        # Arrays named "a" and "a.npy" clash. The array "a" is stored as the member "a.npy", and
+        # np.load returns that member for the key "a.npy" too.
         if is_npz and label.endswith(".npy") and (label != name or label[:-4] in taken):
             label = f"{label[:-4]}%2Enpy"
         if label != name or name == "__metadata__":

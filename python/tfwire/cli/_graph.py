@@ -17,7 +17,8 @@ from tfwire.ops._stored import open_stored
 
 __all__ = ["command"]
 
-# Ops that say little about what a scope does, and those that say least.
+# A scope is summed up by its commonest ops. Generic ops say little about it, so they sort after the
+# others, and those of rank 2 sort last.
 _RANKS = dict.fromkeys(["Add", "AddV2", "Mul", "Reshape", "Rsqrt", "Sub"], 1)
 _RANKS |= dict.fromkeys(["Cast", "Const", "Identity", "NoOp", "ReadVariableOp"], 2)
 _BREAKS = {True: r"\n", False: "<br/>"}  # in Graphviz's labels, and in Mermaid's

@@ -15,7 +15,7 @@ from tfwire.cli._output import note
 
 __all__ = ["main"]
 
-# Each lives in the module `_NAME` as `command`, and is imported only when it is asked for.
+# The command NAME is `command` in the module `_NAME`, which is imported only when needed.
 _COMMANDS = [
     "show",
     "graph",

@@ -37,7 +37,8 @@ __all__ = [
     "variables",
 ]
 
-# Not among the optimizer's keys, since a program that restores the checkpoint may ask for them.
+# The keys of the step and save counters. They are not treated as optimizer state, since a program
+# that restores the checkpoint may ask for them.
 _COUNTERS = re.compile(r"(.+/)?(global_step|save_counter)(/\.ATTRIBUTES/VARIABLE_VALUE)?")
 
 

@@ -31,7 +31,7 @@ def command(program: tuple[str, ...]) -> None:
         signal.signal(signal.SIGINT, lambda *_: None)
         raise click.exceptions.Exit(subprocess.call(program))
     os.environ["TFWIRE_RUN"] = str(os.getpid())
-    # Python ignores these two, and a program would inherit that.
+    # Python ignores these two signals. Restore them, or the program would ignore them too.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
     try:
@@ -46,7 +46,7 @@ def _refuse_what_would_run_without_it(program: tuple[str, ...]) -> None:
         return
     arguments = iter(program[1:])
     for argument in arguments:
-        # Python's switches, then perhaps an option that takes a value.
+        # Switches such as -uB, perhaps followed by an option that takes a value, as in -uWerror.
         match = re.fullmatch(r"-(?=\w)([^cmWX]*)(.?)(.*)", argument, re.DOTALL)
         if match and (found := re.search("[EIS]", match[1])):
             raise click.ClickException(

@@ -154,7 +154,8 @@ def _constants(path: str, model: object, max_expanded_bytes: int) -> _Source:
     def read(key: str) -> Array:
         nonlocal expanded
         weight, tensor = found[key]
-        # A listed value takes at least a byte, and at most 16 as an element.
+        # A constant that lists every value grows at most 16 times: one stored byte to a 16-byte
+        # element. One that grows more repeats a value, and counts against the limit.
         if weight.nbytes > 16 * tensor.ByteSize():
             expanded += weight.nbytes
             if expanded > max_expanded_bytes:
@@ -196,7 +197,8 @@ def _export(weights: list[Weight], source: _Source, output: str, own_names: bool
     numeric = [weight for weight in _parameters.distinct(weights) if weight.numeric]
     labels = [weight.key for weight in numeric]
     if own_names:
-        # A name that is not clear gives way to the path, which is.
+        # Two variables can share a name, such as "kernel". Then use the attribute path, which is
+        # unique.
         uses = Counter(source.names.values())
         owners = {path: key for key, path in source.paths.items()}
         for at, key in enumerate(labels):

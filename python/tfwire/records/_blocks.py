@@ -148,7 +148,8 @@ def blocks_by_file(
             if share := block[(index - turn - block.numbers[0]) % shares :: shares]:
                 yield share.holding(share.payloads())  # frees the other shares' records
 
-    # Whole files are dealt out while they go round, and the rest record by record.
+    # Each share gets the same number of whole files, and the files left over are split record by
+    # record. With 7 files and 3 shares, each gets 2 files and a third of the last.
     dealt = len(sources) - len(sources) % shares
     return chain(
         (_read(source, options, live) for source in sources[index:dealt:shares]),
@@ -247,7 +248,7 @@ class Cutter:
         end = self.base + len(self.data) - self.at
         limit = self.options["max_decompressed_bytes"]
         self.at = 0
-        # In chunks, so that memory follows what the file holds and not what it claims.
+        # Read in chunks, so that a damaged length cannot reserve more memory than the file holds.
         while size and (piece := self.stream.read(min(size, _CHUNK))):
             pieces.append(piece)
             size -= len(piece)
@@ -299,7 +300,8 @@ class Cutter:
 
     def _ends_as_claimed(self, size: int) -> bool:
         """False if a damaged record may be a cut one, with sound records in its place."""
-        # No stretch is searched twice, so that time stays linear.
+        # Bytes before `searched` were already searched for records. Searching them again could take
+        # quadratic time.
         if self.base + self.at < self.searched:
             return True
         if len(self.data) < self.at + size + HEADER:

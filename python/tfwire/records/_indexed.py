@@ -16,7 +16,8 @@ from tfwire.records._blocks import Options, blocks
 
 __all__ = ["Indexed"]
 
-# A file object has one position. The lock is not the instance's, which has to pickle.
+# Threads that share a file object share its position, so their reads take turns. The lock is global
+# because an instance must pickle and a lock cannot.
 _FILE_OBJECTS = threading.Lock()
 
 

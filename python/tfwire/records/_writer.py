@@ -93,7 +93,8 @@ class Output:
             if file.temporary != file.path  # not a pipe
         }
         text = self.note(sizes) if self.note and sizes else b""
-        # A shard that is written alone, as by one of many workers, leaves its set's note alone.
+        # The note beside the files describes the whole set. A writer of one shard, such as one
+        # worker of many, must not remove it.
         is_whole = isinstance(self, _Shards) or stem == first.path
         with ExitStack() as stack:
             if text:

@@ -37,8 +37,9 @@ ADVICE = {
     foreign.RIEGELI: "; a chunked SavedModel (.cpb) is one",
 }
 
-# For each type, the sets of fields that make a file one: all the fields of any one set, or of
-# the first set if the fit is doubtful. An exact fit ends the search, so plain marks come last.
+# The marks of each type. A mark is a set of field paths, and a file may be of the type if it has
+# every field of one mark. For a doubtful fit only the first mark counts. The first exact fit ends
+# the search, so types whose marks many messages would match come last.
 _MARKS = {
     "core.protobuf.saved_model_pb2.SavedModel": (
         "meta_graphs.graph_def.node.op",
@@ -85,7 +86,8 @@ _MARKS = {
     ),
 }
 
-# The types that `load` returns unasked. The others are only named, as their marks are too plain.
+# The types that `load` returns when it is given no class. The others are too easy to match by
+# chance, so an error only suggests them.
 _SELF_EVIDENT = ("SavedModel", "GraphDef", "MetaGraphDef", "OpList", "CheckpointState")
 
 _OP_NAME = re.compile(rb"(?:[A-Z_][\w>]*)?")

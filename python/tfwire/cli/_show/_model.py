@@ -63,7 +63,7 @@ def _parameters(model: Any, checkpoint: Checkpoint | None) -> dict[str, Any]:
         return {"source": "checkpoint", **found}
     if weights := declared_variables(model):
         return {"source": "declarations", **totals(weights)}
-    # Meta graphs are variants of one model, so the largest stands for it.
+    # The meta graphs of a model are variants of it, so only the largest is counted.
     each = [totals(weight for weight, _ in constants(graph)) for _, graph in parts(model)]
     return {
         "source": "constants",
