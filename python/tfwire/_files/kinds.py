@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Protocol, cast
 
 from tfwire._base.errors import DecodeError
@@ -31,6 +32,7 @@ class Family(Protocol):
     def before_replacing(self, path: str) -> None: ...
 
 
+@cache
 def registered() -> Family:
     """The family to ask about a file for which no class was given. This imports it."""
     [module] = FILE_KINDS.values()

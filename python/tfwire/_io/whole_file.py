@@ -27,7 +27,7 @@ def read_all(
     head = read(HEAD)
     if not is_gzip(head):
         check_head(head)
-        return _read_plain(file, head)
+        return head if len(head) < HEAD else _read_plain(file, head)
 
     stream = Stream(Rewound(head, read).read, None, 0, compression="gzip", padded=True)
     head = stream.read(HEAD)
