@@ -68,7 +68,11 @@ def parse_length_prefixed(message_class: type[_M], input_bytes: "SupportsRead[by
 
 
 class _Frame:
-    """One message of a length-delimited stream."""
+    """One message of a length-delimited stream.
+
+    The reader in `_io.framings.delimited` cannot serve here: it reads ahead, and the caller may
+    want the bytes that follow the message.
+    """
 
     def __init__(self, stream: "SupportsRead[bytes]") -> None:
         self._stream = stream
