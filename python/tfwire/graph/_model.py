@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "COLOCATION",
+    "INIT_COLLECTIONS",
+    "INIT_SIGNATURE",
     "NAME_RULE",
     "NODE_NAME",
     "ancestors",
@@ -33,6 +35,10 @@ __all__ = [
 ]
 
 COLOCATION = b"loc:@"
+
+# Where a meta graph names the ops that a loader runs.
+INIT_SIGNATURE = "__saved_model_init_op"
+INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 
 NODE_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9._/>-]*")
 NAME_RULE = "a node's name starts with a letter, digit or dot, and goes on with those or _ - / >"

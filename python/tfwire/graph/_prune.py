@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from tfwire._base.errors import Error
 from tfwire.graph._model import (
+    INIT_COLLECTIONS,
+    INIT_SIGNATURE,
     ancestors,
     attr_functions,
     callees,
@@ -29,8 +31,7 @@ if TYPE_CHECKING:
 __all__ = ["prune"]
 
 # What a loader runs or feeds, whichever outputs are asked for later.
-_INIT_SIGNATURE = "__saved_model_init_op"
-_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
+_INIT_COLLECTIONS = (*INIT_COLLECTIONS, "table_initializer")
 
 
 def prune(model: Model, outputs: str | Iterable[str]) -> None:
@@ -106,8 +107,8 @@ class _Plan:
         return fresh
 
     def _keep_for_loading(self, meta: MetaGraphDef) -> None:
-        if _INIT_SIGNATURE in meta.signature_def:
-            self._keep(info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values())
+        if INIT_SIGNATURE in meta.signature_def:
+            self._keep(info.name for info in meta.signature_def[INIT_SIGNATURE].outputs.values())
         for key in _INIT_COLLECTIONS:
             if key in meta.collection_def:
                 self._keep(meta.collection_def[key].node_list.value)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tfwire._base.errors import Error
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import dims
-from tfwire.graph._model import node_of, parts
+from tfwire.graph._model import INIT_SIGNATURE, node_of, parts
 from tfwire.graph._references import references
 
 if TYPE_CHECKING:
@@ -117,9 +117,7 @@ def signature_outputs(meta: MetaGraphDef | None, key: str | None = None) -> list
     keys = (
         [key]
         if key
-        else [
-            each for each in (meta.signature_def if meta else ()) if each != "__saved_model_init_op"
-        ]
+        else [each for each in (meta.signature_def if meta else ()) if each != INIT_SIGNATURE]
     )
     outputs = [info for each in keys if meta for info in meta.signature_def[each].outputs.values()]
     return [name for info in outputs for name in references(info)]

@@ -12,11 +12,19 @@ from tfwire._base.errors import DecodeError, Error
 from tfwire._tf.files.folders import model_file
 from tfwire._tf.tensors import dtypes
 from tfwire.graph._constants import stored_values
-from tfwire.graph._model import ancestors, callees, node_of, parts, tags_of
+from tfwire.graph._model import (
+    INIT_COLLECTIONS,
+    INIT_SIGNATURE,
+    ancestors,
+    callees,
+    node_of,
+    parts,
+    tags_of,
+)
 from tfwire.graph._read import signature_outputs, walk
 from tfwire.graph._references import asset_names, leaves_folder
 from tfwire.ops._effects import EFFECTS, NETWORK, READS, reaches_out
-from tfwire.ops._loading import INIT_COLLECTIONS, INIT_SIGNATURE, bodies_run
+from tfwire.ops._loading import bodies_run
 from tfwire.ops._origins import Flow, Origins, Place, data_inputs
 from tfwire.ops._registry import function_names, registry
 

@@ -6,17 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from tfwire.graph._model import ancestors, callees, node_of
+from tfwire.graph._model import INIT_COLLECTIONS, INIT_SIGNATURE, ancestors, callees, node_of
 
 if TYPE_CHECKING:
     from tfwire.tensorflow.core.framework.graph_pb2 import GraphDef
     from tfwire.tensorflow.core.framework.node_def_pb2 import NodeDef
     from tfwire.tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
-__all__ = ["INIT_COLLECTIONS", "INIT_SIGNATURE", "bodies_run", "paths_read"]
+__all__ = ["bodies_run", "paths_read"]
 
-INIT_SIGNATURE = "__saved_model_init_op"
-INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 
 # The ops that open a file, and the inputs that name it.
 _READERS = {

@@ -10,6 +10,7 @@ from tfwire._base.wording import listing
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import describe_shape, dims
 from tfwire.checkpoint import Checkpoint
+from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.graph._model import node_of, output_index, parts, tags_of
 from tfwire.graph._read import VARIABLES
 from tfwire.ops._loading import bodies_run
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 
 __all__ = ["check_variables"]
 
-_OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _RESTORES = {"RestoreV2": "dtypes", "RestoreSlice": "dt", "Restore": "dt"}
 
 
@@ -57,12 +57,14 @@ def check_variables(model: Model, prefix: str) -> Iterator[Finding]:
         total = f" ({len(faults):,} of {len(checkpoint):,} tensors cannot be read)"
         yield Finding("bad-variables", next(iter(faults.values())) + total)
     objects = TrackableObjectGraph()
-    entry = checkpoint.tensors.get(_OBJECTS)
-    if entry and (entry.dtype, entry.shape) == ("string", ()) and _OBJECTS not in faults:
+    entry = checkpoint.tensors.get(OBJECT_GRAPH)
+    if entry and (entry.dtype, entry.shape) == ("string", ()) and OBJECT_GRAPH not in faults:
         try:
-            objects = TrackableObjectGraph.FromString(checkpoint[_OBJECTS].item())
+            objects = TrackableObjectGraph.FromString(checkpoint[OBJECT_GRAPH].item())
         except DecodeError as error:
-            yield Finding("bad-variables", f"{checkpoint.prefix}: {_OBJECTS} is damaged: {error}")
+            yield Finding(
+                "bad-variables", f"{checkpoint.prefix}: {OBJECT_GRAPH} is damaged: {error}"
+            )
     for meta, _ in parts(model):
         if meta is not None:
             wanted = [*_restored(meta), *_rebuilt(meta, objects)]
