@@ -5,6 +5,7 @@ import random
 from contextlib import suppress
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from google.protobuf import json_format as theirs
 
@@ -100,7 +101,7 @@ TWICE = compile_proto("""
 """).Twice
 
 
-def twice_document(rng, depth, is_first):
+def twice_document(rng, depth):
     choices = {
         "number": [0, 1, 2],
         "list": [[], [1], [2, "3_0"] * 70],
@@ -110,17 +111,10 @@ def twice_document(rng, depth, is_first):
         "null": [],
         "text": ["", "a" * 200],
     }
-    if not is_first:
-        # A known difference: if one text changes a oneof twice, the member that the message had
-        # before is not always cleared.
-        del choices["null"]
     document = {}
     for name in rng.choices([*choices, *["child", "child", "pick"] * bool(depth)], k=6):
-        values = (
-            choices[name] if name in choices else [twice_document(rng, depth - 1, is_first)] * 4
-        )
-        nulls = [None] if is_first or name not in ("pick", "text") else []
-        document[rng.choice([f"a_{name}", f"a{name.title()}"])] = rng.choice(values + nulls)
+        values = choices[name] if name in choices else [twice_document(rng, depth - 1)] * 4
+        document[rng.choice([f"a_{name}", f"a{name.title()}"])] = rng.choice([*values, None])
     return document
 
 
@@ -129,8 +123,8 @@ def test_repeated_fields_and_what_an_error_leaves_are_as_on_google():
     rng, verdicts = random.Random(3), []
     for _ in range(400):
         message, twin = TWICE(), google_class(TWICE)()
-        for is_first in True, False:  # the second text meets the fields of the first
-            text, ignore = json.dumps(twice_document(rng, 2, is_first)), bool(rng.randrange(3))
+        for _ in range(2):  # the second text meets the fields of the first
+            text, ignore = json.dumps(twice_document(rng, 2)), bool(rng.randrange(3))
             verdicts.append(read(theirs, text, lambda m=twin: m, ignore, None) is None)
             assert (read(lenient, text, lambda m=message: m, ignore, None) is None) == verdicts[-1]
             assert_same(message, twin)
@@ -200,3 +194,61 @@ def test_the_printer_that_packages_derive_from():
         message = cls.FromString(twin.SerializePartialToString())
         text = _Printer(names, numbers, POOL, defaults).ToJsonString(message, 1, True, True)
         assert text == expected.ToJsonString(twin, 1, True, True)
+
+
+SPELT = compile_proto("""
+    syntax = "proto2"; package spelt;
+    message Spelt {
+      optional int32 n = 1; repeated int32 list = 2; map<sint32, Spelt> map = 3;
+      optional Set set = 4; optional double real = 5; extensions 10 to 20;
+    }
+    message Set { option message_set_wire_format = true; extensions 4 to max; }
+    message Item {
+      extend Set { optional Item item = 7; } repeated int32 list = 1; optional int32 n = 2;
+    }
+    extend Spelt { optional Spelt child = 10; repeated int32 many = 11; optional int32 one = 12; }
+""").Spelt
+
+
+def spelt_document(rng, depth):
+    def child():
+        return spelt_document(rng, depth - 1) if depth else {}
+
+    def item():
+        return dict(rng.sample([("n", rng.randrange(3)), ("list", [rng.randrange(3)] * 150)], 1))
+
+    keys = ["1", "01", "+1", "0", "-0", "-2", "-02"]
+    document = item()
+    for name in rng.choices(["map", "set", "child", "many", "one"], k=4):
+        if name == "map":
+            document[name] = {key: child() for key in rng.sample(keys, 4)}
+        elif name == "set":
+            document[name] = {f"[spelt.Item.item{end}]": item() for end in ("", ".a", ".b")}
+        else:
+            value = {"child": child, "many": lambda: [rng.randrange(9)], "one": lambda: depth}
+            document[f"[spelt.{name}{rng.choice(['', '.a', '.b'])}]"] = value[name]()
+    return document
+
+
+def test_extensions_and_map_keys_in_several_spellings():
+    rng = random.Random(5)
+    for _ in range(60):
+        text = json.dumps(spelt_document(rng, 2))
+        assert_same(lenient.Parse(text, SPELT()), theirs.Parse(text, google_class(SPELT)()))
+
+
+def test_a_fifth_spelling_is_refused():
+    keys = {"map": {"0" * n + "1": {} for n in range(5)}}
+    for document in keys, {f"[spelt.one.a{n}]": n for n in range(5)}:
+        with pytest.raises(lenient.ParseError):
+            lenient.ParseDict(document, SPELT())
+
+
+def test_only_numpys_bools_are_integers():
+    document = {"real": np.True_, "n": np.True_, "list": [np.False_, 5, np.True_]}
+    twin = google_class(SPELT)
+    assert_same(lenient.ParseDict(document, SPELT()), theirs.ParseDict(document, twin()))
+    for wrong in {"n": True}, {"n": np.True_, "list": [True]}:
+        for module, cls in (theirs, twin), (lenient, SPELT):
+            with pytest.raises(module.ParseError):
+                module.ParseDict(wrong, cls())

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from tfwire._base import interruptible
 from tfwire._runtime.backend import json as _json
 from tfwire._runtime.shared.json_fault import Change, JsonFault
+from tfwire._runtime.shared.json_spellings import STAND_IN as _STAND_IN
 from tfwire.protobuf._formats.json_errors import (
     EnumStringValueParseError,
     Error,
@@ -36,13 +37,18 @@ _M = TypeVar("_M", bound=Message)
 
 _TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
-# In the text made from a dict, a huge number stands in for each value that has no JSON form.
-# No field takes it, so the parser reports it with its path, unless it lies in an ignored field.
-_STAND_IN_DIGITS = 320
-_STAND_IN: int = 10 ** (_STAND_IN_DIGITS - 1)
+# No field takes a stand-in, so the parser reports it with its path, unless the field is ignored.
+_STAND_IN_DIGITS = len(str(_STAND_IN))
 
 # The faults of text that is not well formed. google's runtime finds these before it sets any field.
 _MALFORMED = {"colon", "duplicate", "end", "escape", "key", "list_end", "object_end", "open_string"}
+
+
+class _BoolForInteger(Exception):
+    """A lenient parse of a dict met a bool for an integer, which is right for NumPy's."""
+
+    def __init__(self, error: ParseError) -> None:
+        self.error = error
 
 
 def MessageToJson(
@@ -172,26 +178,38 @@ def ParseDict(
     return message
 
 
-def _read_values(js_dict: Any, *options: Any, lenient: bool = False) -> None:
-    refused: list[Any] = []
+def _read_values(js_dict: Any, *options: Any, lenient: bool = False, numeric: bool = False) -> None:
+    refused: list[Any] = [None, None]  # the places of NumPy's False and True
     try:
-        text = _dumps(js_dict, refused)
+        text = _dumps(js_dict, refused, numeric)
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     except (TypeError, ValueError) as error:
         raise ParseError(f"Failed to parse JSON: {error}") from None
-    _merge(text, *options, lenient=lenient, refused=refused)
+    try:
+        _merge(text, *options, lenient=lenient, refused=refused)
+    except _BoolForInteger as fault:
+        if numeric or all(each is None for each in refused[:2]):
+            raise fault.error from None
+        _read_values(js_dict, *options, lenient=True, numeric=True)
 
 
-def _dumps(document: Any, refused: list[Any]) -> str:
-    """The document as text. A value with no JSON form goes to `refused`, and has a stand-in."""
+def _dumps(document: Any, refused: list[Any], numeric: bool) -> str:
+    """The document as text. A value with no JSON form goes to `refused`, and has a stand-in.
+
+    With `numeric`, NumPy's bools have the stand-ins that a lenient parse takes for 0 and 1.
+    """
 
     def default(value: Any) -> object:
         try:
-            return _plain(value)
+            plain = _plain(value)
         except (TypeError, ValueError):
             refused.append(value)
             return _STAND_IN + len(refused) - 1
+        if not isinstance(plain, bool):
+            return plain
+        refused[plain] = value
+        return _STAND_IN + plain if numeric else plain
 
     try:
         return json.dumps(document, default=default)
@@ -267,7 +285,9 @@ def _merge(
     except JsonFault as fault:
         if fault.before and fault.kind not in _MALFORMED and fault.offset < len(text):
             _apply(message, *fault.before, depth)
-        raise parse_error(_blame(fault, text, refused or []), text, limit, locate=locate) from None
+        refusal = parse_error(_blame(fault, text, refused or []), text, limit, locate=locate)
+        is_bool = fault.kind == "integer" and text.startswith(("true", "false"), fault.offset)
+        raise (_BoolForInteger(refusal) if lenient and refused and is_bool else refusal) from None
     except UnicodeEncodeError as error:
         if lenient:  # as an escape, a lone surrogate may lie in an ignored field
             text = text.encode(errors="backslashreplace").decode()

@@ -1,5 +1,6 @@
 """JSON text to a message's bytes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -16,6 +17,9 @@ from tfwire._runtime.shared.json_fault import Change, JsonFault, Step
 from tfwire._runtime.shared.json_spellings import respell
 
 __all__ = ["parse"]
+
+# How many times a lenient parse takes one extension, or one key of a map of messages.
+_MAX_SPELLINGS = 4
 
 _TIMES = {"Duration": json_strings.parse_duration, "Timestamp": json_strings.parse_timestamp}
 
@@ -187,15 +191,16 @@ class _Parser:
             self.names[descriptor] = {**descriptor.fields_by_name, **in_json}
         if self.lenient and self.scanner.peek() != "{":
             return self.bare_keys(self.names[descriptor])
-        seen = set()
+        seen, times = set(), Counter[Any]()
         for key, start in self.members(in_any):
             field = self.names[descriptor].get(key) or _find_extension(descriptor, key)
             if field is None:
                 yield self.unknown(descriptor, start)
                 continue
             # A lenient parse takes a field once under each of its names, as in {"a_b": 1, "aB": 2}.
-            name = (key,) if self.lenient and not field.is_extension else field
-            if name in seen:
+            name = (key,) if self.lenient else field
+            times[field] += 1
+            if name in seen or times[field] > _MAX_SPELLINGS:
                 raise JsonFault("duplicate", start)
             seen.add(name)
             is_null = self.scanner.peek() == "n"
@@ -214,6 +219,9 @@ class _Parser:
                 seen.add(oneof)
             with self.inside(f"[{field.full_name}]" if field.is_extension else field.name):
                 yield self.field(message, field, depth, track)
+            if track and oneof and Message.HasField(message, field.name):
+                # A later member may undo this one, as in {"a_b": 1, "aB": null}.
+                self.changes += [(depth, f.number, True) for f in oneof.fields if f is not field]
 
     def bare_keys(self, names: dict[str, Any]) -> None:
         """Reads a string or a list in place of a message.
@@ -254,12 +262,13 @@ class _Parser:
                     held.append(value)
 
     def map(self, entries: Any, fields: Any, depth: int) -> Steps:
-        seen = set()
+        seen, times = set(), Counter[Any]()
         for text, start in self.scanner.members():
             key = self.key(text, fields[1], start)
-            # A lenient parse takes "1" and "01" for two keys, and the later scalar wins.
-            name = text if self.lenient and not fields[2].message_type else key
-            if name in seen:
+            # A lenient parse takes "1" and "01" for two keys, whose messages merge.
+            name = text if self.lenient else key
+            times[key] += 1
+            if name in seen or (fields[2].message_type and times[key] > _MAX_SPELLINGS):
                 raise JsonFault("duplicate", start)
             seen.add(name)
             with self.inside((text,)):

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use super::FaultKind;
 use super::fault::{Inside, Outcome, Step, fail};
+use super::lenient::{Entries, MAX_SPELLINGS, is_object};
 use super::parser::Parser;
 use super::scalars;
 use super::scanner::Scanner;
@@ -17,6 +18,16 @@ const FEW_KEYS: usize = 16;
 pub(super) enum MapKey<'a> {
     Text(Cow<'a, [u8]>),
     Number(u64),
+}
+
+/// Whether a key is an integer in its usual spelling, unlike "01" or "1e0".
+fn is_plain(key: &[u8]) -> bool {
+    match key {
+        [b'1'..=b'9', rest @ ..] | [b'-', b'1'..=b'9', rest @ ..] => {
+            rest.iter().all(u8::is_ascii_digit)
+        }
+        _ => key == b"0",
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -57,21 +68,20 @@ impl<'a> Parser<'a> {
     }
 
     pub fn map(&mut self, number: u32, key_field: &Field, value: &Field, depth: usize) -> Outcome {
-        let outer = self.keys.len();
+        let (outer, first) = (self.keys.len(), self.out.bytes.len());
+        let mut entries: Option<Entries> = None;
         let mut later_keys: Option<HashSet<MapKey<'a>>> = None;
         let mut more = self.scanner.open_object()?;
         while more {
-            let (start, base) = (self.scanner.at, self.out.bytes.len());
+            let start = self.scanner.at;
             let text = self.scanner.key()?;
             let bits = match key_field.kind {
                 Kind::String => None,
                 kind => Some(self.number_key(&text, kind, start)?),
             };
-            // A lenient parse takes "1" and "01" for two keys, and the later scalar wins.
+            // A lenient parse takes "1" and "01" for two keys, whose messages merge.
             let key = match bits {
-                Some(bits) if !self.options.lenient || value.message().is_some() => {
-                    MapKey::Number(bits)
-                }
+                Some(bits) if !self.options.lenient => MapKey::Number(bits),
                 _ => MapKey::Text(text.clone()),
             };
             let new = if later_keys.is_none() && self.keys.len() < outer + FEW_KEYS {
@@ -85,10 +95,27 @@ impl<'a> Parser<'a> {
             if !new {
                 return fail(FaultKind::Duplicate, start);
             }
+            let may_merge = self.options.lenient && bits.is_some() && value.message().is_some();
+            if may_merge && entries.is_none() && !is_plain(&text) {
+                self.remember(first, entries.insert(Entries::new()));
+            }
+            let base = self.out.bytes.len();
             let mark = self.open(number);
+            let key_start = self.out.bytes.len();
             match bits {
                 Some(bits) => self.put_number(key_field, bits),
                 None => self.put_text(1, &text)?,
+            }
+            if let Some(entries) = &entries
+                && let Some((times, message)) = entries.get(&self.out.bytes[key_start..])
+            {
+                if *times == MAX_SPELLINGS {
+                    self.out.bytes.truncate(base);
+                    return fail(FaultKind::Duplicate, start);
+                }
+                if value.message().is_some_and(is_object) {
+                    self.earlier.clone_from(message);
+                }
             }
             let outcome = self.element(value, depth);
             if matches!(outcome, Ok(true)) || value.message().is_some() {
@@ -97,6 +124,9 @@ impl<'a> Parser<'a> {
                 self.out.bytes.truncate(base);
             }
             outcome.inside(|| Step::key(&text))?;
+            if let Some(entries) = &mut entries {
+                self.remember(base, entries);
+            }
             more = self.scanner.next_member()?;
         }
         self.keys.truncate(outer);

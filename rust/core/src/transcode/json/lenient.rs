@@ -1,5 +1,7 @@
 //! The rules that a lenient parse adds, so that it reads what google's Python runtime reads.
 
+use std::collections::HashMap;
+
 use super::FaultKind;
 use super::fault::{Outcome, fail};
 use super::parser::Parser;
@@ -8,7 +10,42 @@ use crate::schema::json_layout::{Form, Layout};
 use crate::schema::{Field, MessageType};
 use crate::wire::{Reader, Value};
 
+/// How many times one extension, or one key of a map of messages, may be given. Each time copies
+/// the earlier value, so this keeps the work linear.
+pub const MAX_SPELLINGS: usize = 4;
+
+/// A map's entries so far, by the record of their key: how often it was given, and its message.
+pub type Entries = HashMap<Vec<u8>, (usize, Vec<u8>)>;
+
+/// The first record of a map's entry or a MessageSet's item, and the message that follows it.
+fn split_pair(pair: &[u8]) -> (&[u8], &[u8]) {
+    let mut reader = Reader::new(pair);
+    reader.record().expect("the parser writes whole records");
+    let first = &pair[..reader.pos()];
+    match reader.record() {
+        Ok((_, Value::Bytes(message))) => (first, message),
+        _ => (first, &[]),
+    }
+}
+
+pub fn is_object(of: &MessageType) -> bool {
+    Layout::of(of).form == Form::Object
+}
+
 impl Parser<'_> {
+    /// Adds the entries written since `base` to `entries`.
+    #[cold]
+    pub fn remember(&mut self, base: usize, entries: &mut Entries) {
+        let written = self.out.split_off(base);
+        let mut reader = Reader::new(&written);
+        while let Ok((_, Value::Bytes(entry))) = reader.record() {
+            let (key, message) = split_pair(entry);
+            let known = entries.entry(key.to_vec()).or_default();
+            *known = (known.0 + 1, message.to_vec());
+        }
+        self.out.bytes.extend_from_slice(&written);
+    }
+
     /// Reads a scalar of some `kind`. If `read` refuses it, a lenient parse tries its respelling.
     #[inline(always)]
     pub fn spelled<T>(
@@ -86,12 +123,18 @@ impl Parser<'_> {
     #[inline(never)]
     pub fn again(&mut self, of: &MessageType, field: &Field, base: usize, depth: usize) -> Outcome {
         let before = self.out.split_off(base);
-        let is_object = |of| Layout::of(of).form == Form::Object;
         let merges = !field.repeated && field.message().is_some_and(is_object);
         let (mut reader, mut records) = (Reader::new(&before), Vec::new());
         while !reader.is_empty() {
             let start = reader.pos();
-            let (number, value) = reader.record().expect("the parser writes whole records");
+            let (mut number, mut value) = reader.record().expect("the parser writes whole records");
+            if let Value::Group(item) = value
+                && of.message_set
+                && let (id, message) = split_pair(item)
+                && let Ok((_, Value::Varint(id))) = Reader::new(id).record()
+            {
+                (number, value) = (id as u32, Value::Bytes(message));
+            }
             if let Value::Bytes(payload) | Value::Group(payload) = value
                 && merges
                 && number == field.number

@@ -3,6 +3,7 @@
 use super::FaultKind;
 use super::collections::MapKey;
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
+use super::lenient::MAX_SPELLINGS;
 use super::scanner::Scanner;
 use super::{base64, scalars};
 use crate::decode::{ITEM_END, open_item};
@@ -220,15 +221,16 @@ impl Parser<'_> {
                 .find(&of.fields, &key)
                 .or_else(|| find_extension(of, &key))
             {
-                let mut place = field.index;
-                if field.is_extension {
-                    if extensions.contains(&field.number) {
-                        return fail(FaultKind::Duplicate, start);
-                    }
+                let (place, repeats) = if field.is_extension {
+                    let repeats = extensions.iter().filter(|&&n| n == field.number).count();
                     extensions.push(field.number);
-                    place = usize::MAX;
-                } else if !seen.insert(place) {
-                    if !(self.options.lenient && self.is_new_spelling(object, start, &key)?) {
+                    (usize::MAX, repeats)
+                } else {
+                    (field.index, usize::from(!seen.insert(field.index)))
+                };
+                if repeats > 0 {
+                    let may_repeat = self.options.lenient && repeats < MAX_SPELLINGS;
+                    if !(may_repeat && self.is_new_spelling(object, start, &key)?) {
                         return fail(FaultKind::Duplicate, start);
                     }
                     overlaps = true;
@@ -268,9 +270,24 @@ impl Parser<'_> {
             self.note((depth, field.number, true));
             return Ok(true);
         }
-        match of.message_set {
-            true => self.message_set_item(field, depth).map(|()| true),
-            false => self.field(field, depth),
+        if of.message_set {
+            return self.message_set_item(field, depth).map(|()| true);
+        }
+        let is_set = self.field(field, depth)?;
+        if self.tracking && is_set && field.oneof.is_some() {
+            self.note_rivals(of, field, depth);
+        }
+        Ok(is_set)
+    }
+
+    /// Notes that the rest of `field`'s oneof is cleared. The bytes alone do not say so if a later
+    /// member undoes this one, as in `{"a_b": 1, "aB": null}`.
+    #[cold]
+    fn note_rivals(&mut self, of: &MessageType, field: &Field, depth: usize) {
+        for rival in of.fields.iter() {
+            if rival.oneof == field.oneof && rival.number != field.number {
+                self.note((depth, rival.number, true));
+            }
         }
     }
 
