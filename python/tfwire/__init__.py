@@ -22,7 +22,7 @@ _register(
         "tensorflow_serving/servables/tensorflow/saved_model_bundle_source_adapter.proto",
         "tensorflow_serving/servables/tensorflow/session_bundle_config.proto",
     ],
-    file_kinds={"tensorflow.": "tfwire._tf.files.kinds"},
+    file_kinds=dict.fromkeys(["tensorflow.", "toco."], "tfwire._tf.files.kinds"),
 )
 
 __all__ = [

@@ -7,7 +7,17 @@ import pytest
 
 RUST = Path(__file__).parents[2] / "rust"
 LAYERS = {
-    "core": ["testing", "stack", "wire", "schema", "decode", "encode", "transcode", "columns"],
+    "core": [
+        "testing",
+        "stack",
+        "wire",
+        "schema",
+        "decode",
+        "encode",
+        "survey",
+        "transcode",
+        "columns",
+    ],
     "python": ["ffi", "tree", "api", "formats", "columns", "tensorflow"],
 }
 

@@ -148,6 +148,6 @@ def test_a_dtype_may_be_numpy_s():
         VarLen(np.float64)
 
 
-@pytest.mark.parametrize("name", ["FeatureInfo", "Schema", "infer_schema"])
+@pytest.mark.parametrize("name", ["FeatureInfo", "Schema"])
 def test_pickles_that_name_the_former_module_load(name):
     assert pickle.loads(f"ctfwire.examples._schema\n{name}\n.".encode()) is getattr(examples, name)

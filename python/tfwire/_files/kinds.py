@@ -35,7 +35,7 @@ class Family(Protocol):
 @cache
 def registered() -> Family:
     """The family to ask about a file for which no class was given. This imports it."""
-    [module] = FILE_KINDS.values()
+    [module] = set(FILE_KINDS.values())
     return cast(Family, importlib.import_module(module))
 
 

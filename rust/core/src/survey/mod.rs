@@ -57,9 +57,11 @@ struct Surveyor<'a> {
     doubts_links: bool,
     /// By full name, with a leading dot.
     types: HashMap<Vec<u8>, Type<'a>>,
-    /// Each mention of a type, with the name of the default value if it is an enum that has one.
-    uses: Vec<(&'a [u8], Need, Option<&'a [u8]>)>,
+    uses: Vec<Use<'a>>,
 }
+
+/// A mention of a type, with the name of the default value if it is an enum that has one.
+type Use<'a> = (&'a [u8], Need, Option<&'a [u8]>);
 
 /// What `data` holds, if its form is certainly sound.
 pub fn survey(data: &[u8]) -> Option<Survey<'_>> {
