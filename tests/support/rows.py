@@ -81,7 +81,7 @@ def check_payloads(cls, payloads, names=False):
 
     with warnings.catch_warnings(action="ignore"):
         decoded = columns.decode(
-            payloads, cls, on_error="null", enums="name" if names else "number"
+            payloads, cls, on_error="null", unknown="drop", enums="name" if names else "number"
         )
     table, sound = pa.table(decoded), 0
     table.validate(full=True)

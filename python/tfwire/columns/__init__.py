@@ -16,7 +16,7 @@ from tfwire._io.sources import Sources, resolve
 from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
-from tfwire.columns._convert import OnError
+from tfwire.columns._convert import OnError, Unknown
 from tfwire.columns._files import Format
 from tfwire.columns._plan import Enums, Planner, TimeUnit
 from tfwire.records._blocks import DEFAULTS, Options
@@ -46,10 +46,11 @@ def decode(
     enums: Enums = "number",
     time_unit: TimeUnit = "ns",
     on_error: OnError = "raise",
+    unknown: Unknown = "keep",
     confluent: bool = False,
     max_depth: int = 100,
 ) -> Table:
-    """A row for each payload. Unknown fields and extensions are left out.
+    """A row for each payload.
 
     Args:
         payloads: An iterable of bytes, or a binary array of Arrow's. A null gives a row of nulls.
@@ -65,6 +66,7 @@ def decode(
         Planner(enums, time_unit),
         fields,
         on_error=on_error,
+        unknown=unknown,
         confluent=confluent,
         max_depth=max_depth,
         threads=threads,
@@ -95,6 +97,7 @@ def read(
     enums: Enums = "number",
     time_unit: TimeUnit = "ns",
     on_error: OnError = "raise",
+    unknown: Unknown = "keep",
     confluent: bool = False,
     max_depth: int = 100,
     **options: Unpack[Options],
@@ -105,13 +108,14 @@ def read(
     for `tfwire.records.read`. Nothing is read until the result is used.
     """
     _files.check_format(format)
-    if unknown := options.keys() - DEFAULTS.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if strange := options.keys() - DEFAULTS.keys():
+        raise TypeError(f"unexpected keyword argument {min(strange)!r}")
     decoder = _convert.Decoder(
         cls,
         Planner(enums, time_unit),
         fields,
         on_error=on_error,
+        unknown=unknown,
         confluent=confluent,
         max_depth=max_depth,
         threads=threads,

@@ -1,8 +1,8 @@
 """The results of this package, which any library with Arrow's PyCapsule interface takes."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
 
 from tfwire._io.arrow import Stream
 from tfwire._runtime.backend import native_only
@@ -11,6 +11,7 @@ __all__ = [
     "PIECE_BYTES",
     "PIECE_ROWS",
     "Payloads",
+    "Piece",
     "Schema",
     "Table",
     "batches_of",
@@ -21,6 +22,8 @@ __all__ = [
 # Large enough to hide the cost of a call, and small enough for threads and caches.
 PIECE_BYTES = 4 << 20
 PIECE_ROWS = 1 << 16
+# A batch, the start and end of some rows in it, and how many rows came before the batch.
+Piece: TypeAlias = tuple[Any, int, int, int]
 
 
 def native() -> Any:
@@ -82,12 +85,15 @@ def _after(first: Any, rest: Iterable[Any]) -> Iterator[Any]:
     yield from rest
 
 
-def pieces(batches: Iterable[Any]) -> Iterator[tuple[Any, int, int, int]]:
-    """A batch, the start and end of some rows in it, and how many rows came before the batch."""
+def pieces(
+    batches: Iterable[Any], most_rows: Callable[[], int] = lambda: PIECE_ROWS
+) -> Iterator[Piece]:
+    """Cuts batches into pieces of a few megabytes. `most_rows` is asked anew for each."""
     before = 0
     for batch in batches:
-        rows = len(batch)
+        rows, end = len(batch), 0
         step = min(max(rows * PIECE_BYTES // (batch._size() + 1), 256), PIECE_ROWS)
-        for start in range(0, rows or 1, step):
-            yield batch, start, start + step, before
+        while end < (rows or 1):
+            start, end = end, end + min(step, most_rows())
+            yield batch, start, end, before
         before += rows

@@ -16,8 +16,9 @@ __all__ = ["Enums", "Planner", "TimeUnit", "choice", "own_descriptor", "pack", "
 
 Enums: TypeAlias = Literal["number", "name"]
 TimeUnit: TypeAlias = Literal["ns", "us"]
-# A field's number, the form of its values, the name of their type, and the columns inside.
-_Plan: TypeAlias = tuple[int, str, str, list[Any]]
+# A field's number, the form of its values, the name of their type, the columns inside, and
+# what fills an absent value.
+_Plan: TypeAlias = tuple[int, str, str, list[Any], int | float | bytes | None]
 # The wanted fields of a message, by name. None stands for all.
 _Choice: TypeAlias = "dict[str, _Choice] | None"
 
@@ -104,21 +105,21 @@ class Planner:
         if of is None:
             if wanted:
                 raise ValueError(f"{field.full_name} is not a message, so has no {min(wanted)!r}")
-            return field.number, self._enum_form if field.enum_type else "plain", "", []
+            return field.number, self._enum_form if field.enum_type else "plain", "", [], None
         if of._flags & MAP_ENTRY:  # a path goes straight on into its values
             key, value = of.fields_by_number[1], of.fields_by_number[2]
             parts = [
                 self._field(key, None, outer, level),
                 self._field(value, wanted, outer, level + 1),
             ]
-            return field.number, "struct", of.full_name, parts
+            return field.number, "struct", of.full_name, parts, None
         if wanted and level > _MAX_LEVELS:
             raise ValueError(
                 f"a path in fields is deeper than Arrow's types go, at {field.full_name}"
             )
         form = "struct" if wanted else self._form(of, of in outer or level > _MAX_LEVELS)
-        inside = self._fields(of, wanted, outer, level + 1) if form in ("struct", "wrapper") else []
-        return field.number, form, of.full_name, inside
+        inside = self._fields(of, wanted, outer, level + 1) if form != "plain" else []
+        return field.number, form, of.full_name, inside, None
 
     def _form(self, of: Descriptor, is_cut: bool) -> str:
         names = [field.name for field in of.fields]

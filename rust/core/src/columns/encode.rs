@@ -7,9 +7,8 @@ use arrow_data::ArrayData;
 use arrow_schema::DataType;
 use smallvec::SmallVec;
 
-use super::builder::{FULL, MOST_IN_COLUMN};
 use super::source::{Shape, Source, Struct};
-use super::{Fault, Outcome};
+use super::{Fault, MOST_IN_COLUMN, Outcome};
 use crate::decode::{Valid, compare_keys, validate};
 use crate::encode::{Normaliser, Order};
 use crate::schema::{Field, Kind, MessageType};
@@ -47,7 +46,7 @@ pub fn encode(of: &MessageType, table: &ArrayData, rows: Range<usize>) -> Outcom
                     .map_err(|fault| in_row(fault, row))?;
             }
             if out.size() - before > MOST_IN_COLUMN {
-                return Err(in_row(Fault::new(FULL), row));
+                return Err(in_row(Fault::full(), row));
             }
             valid.push(!is_null);
             ends.push(out.size());

@@ -13,7 +13,7 @@ pub use cursor::Cursor;
 pub use prost::encoding::{MAX_TAG as MAX_FIELD_NUMBER, WireType};
 pub use reader::{Malformed, Reader, Value, records};
 pub use simd::prefetch;
-pub(crate) use simd::{is_ascii_within, widest};
+pub(crate) use simd::{at_least, is_ascii_within, widest};
 pub use writer::{Mark, SHARED_FROM, Writer, put_bytes, put_tag, put_varint, varint_len};
 
 /// The longest payload of a length-delimited record.

@@ -8,14 +8,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tfwire_core::columns::{self, Fault, Form, Options, Plan};
+use tfwire_core::columns::{self, Decoded, Fault, Filling, Form, Options, Plan, Unknown};
 use tfwire_core::schema::TypeRef;
 
 use crate::api::message_type;
+use crate::formats::Resolver;
 use batch::Batch;
 
-/// What is wrong with a bad row: its number, the byte offset, the field's path and the cause.
-type Problem = (usize, usize, String, String);
+/// What is wrong with a bad row: its number, the byte offset, the field's path, the problem in
+/// words, and the name of its `Cause`.
+type Problem = (usize, usize, String, String, String);
 type Faults = Option<(usize, Problem)>;
 
 /// The `arrow` submodule; `tfwire._runtime.pure.arrow` is its twin.
@@ -41,7 +43,13 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 }
 
 fn problem(fault: Fault) -> Problem {
-    (fault.row, fault.offset, fault.path, fault.problem)
+    (
+        fault.row,
+        fault.offset,
+        fault.path,
+        fault.problem,
+        format!("{:?}", fault.cause),
+    )
 }
 
 /// Runs `work` without the GIL. It reads another library's buffers, and panics if they are wrong.
@@ -55,17 +63,29 @@ fn plans(given: &Bound<'_, PyAny>, levels: usize) -> PyResult<Vec<Plan>> {
     let wrong = || PyValueError::new_err("the plan is not valid");
     (given.try_iter()?)
         .map(|item| {
-            let (number, form, full_name, children): (u32, String, String, Bound<'_, PyAny>) =
-                item?.extract()?;
+            let (number, form, full_name, children, default): (
+                u32,
+                String,
+                String,
+                Bound<'_, PyAny>,
+                Option<Bound<'_, PyAny>>,
+            ) = item?.extract()?;
             let form = Form::named(&form, &full_name).ok_or_else(wrong)?;
             let children = plans(&children, levels.checked_sub(1).ok_or_else(wrong)?)?;
             Ok(Plan {
                 number,
                 form,
                 children,
+                default: default.as_ref().map(filling).transpose()?,
             })
         })
         .collect()
+}
+
+fn filling(value: &Bound<'_, PyAny>) -> PyResult<Filling> {
+    (value.extract().map(Filling::Whole))
+        .or_else(|_| value.extract().map(Filling::Real))
+        .or_else(|_| value.extract().map(Filling::Text))
 }
 
 #[pyclass(frozen, module = "tfwire._native.columns")]
@@ -73,9 +93,8 @@ struct Decoder {
     of: TypeRef,
     plans: Vec<Plan>,
     options: Options,
-    /// A batch with no rows.
-    #[pyo3(get)]
-    empty: Py<Batch>,
+    /// From the full name of the type in an Any to its class.
+    resolve: Py<PyAny>,
 }
 
 #[pymethods]
@@ -85,45 +104,50 @@ impl Decoder {
         cls: &Bound<'_, PyAny>,
         plan: &Bound<'_, PyAny>,
         max_depth: usize,
-        confluent: bool,
+        confluent: Option<Vec<u32>>,
         tolerant: bool,
+        unknown: &str,
+        resolve: Py<PyAny>,
     ) -> PyResult<Self> {
-        let (of, plans) = (message_type(cls)?, plans(plan, 64)?);
-        let empty = columns::empty(&of, &plans)
-            .ok_or_else(|| PyValueError::new_err("the plan does not fit the type"))?;
-        let options = Options {
-            max_depth,
-            confluent,
-            tolerant,
+        let unknown = match unknown {
+            "keep" => Unknown::Keep,
+            "drop" => Unknown::Drop,
+            _ => Unknown::Raise,
         };
         Ok(Self {
-            of,
-            plans,
-            options,
-            empty: Py::new(cls.py(), Batch(empty))?,
+            of: message_type(cls)?,
+            plans: plans(plan, 64)?,
+            options: Options {
+                max_depth,
+                confluent,
+                tolerant,
+                unknown,
+            },
+            resolve,
         })
     }
 
-    /// The batches of some rows; and, if any were bad, how many and the first, counted from `start`.
+    /// A batch of the first of some rows, or of all. If any were bad, also how many and the first,
+    /// counted from `start`.
     fn decode(
         &self,
         py: Python<'_>,
         payloads: &Batch,
         start: usize,
         end: usize,
-    ) -> PyResult<(Vec<Batch>, Faults)> {
+    ) -> PyResult<(Batch, Faults)> {
+        let mut types = Resolver::new(self.resolve.clone_ref(py));
         let decoded = on_foreign(py, || {
-            Ok(columns::decode(
-                &self.of,
-                &self.plans,
-                payloads.payloads(start..end)?,
-                self.options,
-            ))
-        })?;
-        let faults = decoded
-            .faults
-            .map(|(count, first)| (count, problem(*first)));
-        Ok((decoded.batches.into_iter().map(Batch).collect(), faults))
+            let payloads: Vec<_> = payloads.payloads(start..end)?.collect();
+            columns::decode(&self.of, &self.plans, &payloads, &self.options, &mut types)
+                .ok_or_else(|| PyValueError::new_err("the plan does not fit the type"))
+        });
+        types.finish()?;
+        let Decoded { batch, faults } = decoded?;
+        Ok((
+            Batch(batch),
+            faults.map(|(count, first)| (count, problem(*first))),
+        ))
     }
 }
 

@@ -6,3 +6,5 @@ mod resolver;
 pub mod schemas;
 pub mod text;
 pub mod varint;
+
+pub use resolver::Resolver;
