@@ -119,3 +119,28 @@ def test_raw_prints_what_is_sound_before_the_fault():
     status, text, problem = run("show", "--raw", "m")
     assert (status, text) == (2, ' 0  1: 150\n 3  2 {\n 5    1: "ab"\n')
     assert "field 3 at byte 9 needs 3 bytes, and 1 are left" in problem
+
+
+@native
+@pytest.mark.parametrize("target", ["out.csv", "out.jsonl", "out.parquet"])
+def test_an_export_loses_no_unknown_field_and_no_extension(target):
+    Path("bus.proto").write_text(
+        'syntax = "proto2"; message Bus { optional string id = 1; extensions 2; }'
+        "extend Bus { optional string track = 2; }"
+    )
+    Path("buses").write_bytes(b"\x0a\n\1a\x12\3two\x78\x2a")  # with a new field, 15
+    command = "records", "buses", "--proto", "bus.proto", "--type", "Bus", "-o", target
+
+    def written(*options):
+        output(*command, *options)
+        is_table = target == "out.parquet"
+        return str(pq.read_table(target).to_pylist()) if is_table else Path(target).read_text()
+
+    if target == "out.parquet":
+        assert "'_unknown': b" in written()
+    else:
+        assert re.search("row 0: field 15 of Bus .*--drop-unknown", error(*command))
+        assert not Path(target).exists()
+    for options in (["--drop-unknown"], ["--field", "[track]"]):
+        text = written(*options)
+        assert ("[track]" in text, "two" in text, "_unknown" in text) == (True, True, False)

@@ -260,6 +260,20 @@ def test_a_binary_column_is_decoded_beside_the_others(spark):
     frame = spark.createDataFrame(enumerate([*PAYLOADS, None]), "offset int, value binary")
     rows = decode(frame, "value", THEIRS.Order, fields=["id", "note"]).collect()
     assert list(map(tuple, rows)) == [(0, 1, ""), (1, 0, None), (2, 3, "hello"), (3, None, None)]
+    lines = decode(frame, "value", THEIRS.Order, rows="lines", parents=["id"], fields=["price"])
+    assert list(map(tuple, lines.collect())) == [(0, 1, 2.5), (0, 1, None)]
+
+
+def test_rows_parents_and_unknown_fields(spark, shop, tmp_path):
+    save(tmp_path / "in", *[payload + b"\x78\1" for payload in PAYLOADS] * 20)
+    options = {"rows": "lines", "parents": "id, placed.seconds", "split_bytes": "3000"}
+    rows = load(
+        spark, tmp_path / "in", filename="true", defaults="true", **options, **shop
+    ).collect()
+    assert [(row["placed.seconds"], row.price) for row in rows] == [(-5, 2.5), (-5, 0)] * 20
+    assert {row["_filename"] for row in rows} == {(tmp_path / "in").as_posix()}
+    store(load(spark, tmp_path / "in", **shop), tmp_path / "out", **shop)
+    assert list(tfwire.records.read(tmp_path / "out")) == list(tfwire.records.read(tmp_path / "in"))
 
 
 @pytest.mark.parametrize("size", [10, 3000])

@@ -57,6 +57,7 @@ _EVENT = "tensorflow.Event"
 @click.option(
     "--list", "lists", metavar="NAME", multiple=True, help="Export this as lists. May be repeated."
 )
+@click.option("--drop-unknown", is_flag=True, help="Export without the fields that --type lacks.")
 @click.option("--split", metavar="NAME", help="The split of a TensorFlow Datasets folder.")
 @type_options
 @_data.reading_options
@@ -71,6 +72,7 @@ def command(
     names: tuple[str, ...],
     text: tuple[str, ...],
     lists: tuple[str, ...],
+    drop_unknown: bool,
     cls: Any,
     max_features: int,
     as_json: bool,
@@ -87,6 +89,8 @@ def command(
     if (names or text or lists) and output is None:
         what = "--list goes" if lists else "--feature and --text go"
         raise click.UsageError(f"{what} with --output.")
+    if drop_unknown and not (cls and output):
+        raise click.UsageError("--drop-unknown goes with --type and --output.")
     sources = of_split(resolve(_data.inputs(paths)), options["split"])
     for target in (output, *shard_names(output or "")):
         refuse_own_input(target, _names(sources))
@@ -111,7 +115,7 @@ def command(
     elif output is not None:
         if cls:
             with _data.reading(_names(sources), options, f"Writing {output}") as watched:
-                written, columns = _typed.export(sources, cls, names, watched, output)
+                written, columns = _typed.export(sources, cls, names, watched, output, drop_unknown)
         elif _parquet.is_parquet(sources[0]):
             written, columns = _parquet.to_records(sources, names, output)
         else:

@@ -9,6 +9,7 @@ import click
 
 import tfwire
 from tfwire._files.load import RecordsError
+from tfwire._files.unknown import first_unknown_field
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.csv_file import Bare, Cell, write_csv
 from tfwire._io.sources import Source
@@ -16,7 +17,8 @@ from tfwire._runtime.shared.json_forms import special_form
 from tfwire.cli import _data
 from tfwire.columns._convert import Decoder
 from tfwire.columns._files import payloads_in
-from tfwire.columns._plan import Planner, choice
+from tfwire.columns._options import Decoding
+from tfwire.columns._paths import choice, field_named, fields_of
 from tfwire.protobuf import json_format
 from tfwire.records._blocks import DamageWarning, Options
 
@@ -54,26 +56,46 @@ def document_of(message: Any, *, defaults: bool = False) -> Any:
 
 
 def export(
-    sources: Sequence[Source], cls: Any, fields: Sequence[str], options: Options, output: str
+    sources: Sequence[Source],
+    cls: Any,
+    fields: Sequence[str],
+    options: Options,
+    output: str,
+    drop_unknown: bool,
 ) -> tuple[int, list[str]]:
     """Writes the file that the suffix asks for. Returns the number of rows, and the columns."""
     suffix = output.lower().rpartition(".")[2]
     if suffix not in ("csv", "jsonl", "ndjson", "parquet"):
         raise click.ClickException(f"{output}: the name must end in .jsonl, .csv or .parquet")
-    planner = Planner("name", "ns", portable=True)
+    decoding: Decoding = {
+        "enums": "name",
+        "fields": fields or None,
+        "on_error": "null" if options.get("skip_bad") else "raise",
+        "unknown": "drop" if drop_unknown else "keep",
+    }
     try:
-        decoder = Decoder(
-            cls, planner, fields or None, on_error="null" if options.get("skip_bad") else "raise"
-        )
+        decoder = Decoder(cls, decoding, portable=True)
     except ValueError as error:
         raise click.ClickException(str(error)) from error
     wanted = choice(fields) if fields else None
-    names = list(wanted or cls.DESCRIPTOR.fields_by_name)
     if suffix == "parquet":
-        return _write_parquet(sources, decoder, options, output), names
+        return _write_parquet(sources, decoder, options, output)
+    names = list(wanted or fields_of(cls.DESCRIPTOR))
+
+    def messages() -> Iterator[Any]:
+        for source in sources:
+            for row, message in enumerate(messages_in([source], cls, options)):
+                if not (fields or drop_unknown) and (place := first_unknown_field(message)):
+                    raise click.ClickException(
+                        f"{source.name}: row {row}: {place} is not in the schema, and "
+                        f"{'CSV' if suffix == 'csv' else 'JSON'} cannot hold it; "
+                        "write .parquet, or pass --drop-unknown to leave it out"
+                    )
+                yield message
+
     documents = (
         _pruned(document_of(message, defaults=suffix == "csv"), cls.DESCRIPTOR, wanted)
-        for message in messages_in(sources, cls, options)
+        for message in messages()
     )
     if suffix == "csv":
         paths = dict(_flat(cls.DESCRIPTOR, wanted, ()))
@@ -90,7 +112,7 @@ def export(
 
 def _write_parquet(
     sources: Sequence[Source], decoder: Decoder, options: Options, output: str
-) -> int:
+) -> tuple[int, list[str]]:
     _data.need_pyarrow()
     import pyarrow as pa
 
@@ -99,12 +121,13 @@ def _write_parquet(
     def batches() -> Iterator[Any]:
         nonlocal rows
         for source in sources:
-            for batch in decoder.batches(payloads_in(source, "auto", options), f"{source.name}: "):
+            for batch in decoder.batches(payloads_in(source, "auto", options), source.name):
                 rows += len(batch)
                 yield pa.record_batch(batch)
 
-    _data.write_parquet(pa.record_batch(decoder.empty).schema, batches(), output)
-    return rows
+    schema = pa.record_batch(decoder.empty).schema
+    _data.write_parquet(schema, batches(), output)
+    return rows, schema.names
 
 
 def _pruned(value: Any, described: Any, wanted: Any) -> Any:
@@ -113,7 +136,7 @@ def _pruned(value: Any, described: Any, wanted: Any) -> Any:
         return value
     kept = {}
     for name in (name for name in wanted if name in value):
-        field, inner = described.fields_by_name[name], wanted[name]
+        field, inner = field_named(described, name), wanted[name]
         of = field.message_type
         if inner is None:
             kept[name] = value[name]
@@ -131,11 +154,12 @@ def _flat(
     described: Any, wanted: Any, outer: tuple[Any, ...]
 ) -> Iterator[tuple[tuple[str, ...], bool]]:
     """The path of each column of a CSV, and whether it is of numbers."""
-    if special_form(described) or described in outer or not described.fields or len(outer) > 50:
+    fields = fields_of(described)
+    if special_form(described) or described in outer or not fields or len(outer) > 50:
         yield (), described.full_name.removeprefix("google.protobuf.") in _NUMBERS
         return
-    for name, inner in (wanted or dict.fromkeys(described.fields_by_name)).items():
-        field = described.fields_by_name[name]
+    for name, inner in (wanted or dict.fromkeys(fields)).items():
+        field = fields[name]
         if field.message_type and not field.is_repeated:
             below = _flat(field.message_type, inner, (*outer, described))
             yield from (((name, *path), is_number) for path, is_number in below)

@@ -7,8 +7,8 @@
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any, Unpack
+from collections.abc import Iterator
+from typing import Any, Unpack, cast
 
 from tfwire._base.errors import EncodeError
 from tfwire._base.module_names import publish as _publish
@@ -16,9 +16,8 @@ from tfwire._io.sources import Sources, resolve
 from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
-from tfwire.columns._convert import OnError, Unknown
-from tfwire.columns._files import Format
-from tfwire.columns._plan import Enums, Planner, TimeUnit
+from tfwire.columns._files import Format, Framing
+from tfwire.columns._options import Decoding, Reading
 from tfwire.records._blocks import DEFAULTS, Options
 from tfwire.records._datasets import of_split
 from tfwire.records._writer import Compression, Output, Target, output_for
@@ -26,51 +25,18 @@ from tfwire.records._writer import Compression, Output, Target, output_for
 __all__ = ["Payloads", "Schema", "Table", "decode", "encode", "read", "schema", "write"]
 
 
-def schema(
-    cls: Any,
-    *,
-    fields: Iterable[str] | None = None,
-    enums: Enums = "number",
-    time_unit: TimeUnit = "ns",
-) -> Schema:
-    """The schema of what `decode` gives with these options."""
-    return Schema(_convert.Decoder(cls, Planner(enums, time_unit), fields).empty)
+def schema(cls: Any, *, filename: bool = False, **options: Unpack[Decoding]) -> Schema:
+    """The schema of what `decode` or `read` gives with these options."""
+    return Schema(_convert.Decoder(cls, options, filename=filename).empty)
 
 
-def decode(
-    payloads: Any,
-    cls: Any,
-    *,
-    fields: Iterable[str] | None = None,
-    threads: int | None = None,
-    enums: Enums = "number",
-    time_unit: TimeUnit = "ns",
-    on_error: OnError = "raise",
-    unknown: Unknown = "keep",
-    confluent: bool = False,
-    max_depth: int = 100,
-) -> Table:
-    """A row for each payload.
+def decode(payloads: Any, cls: Any, **options: Unpack[Decoding]) -> Table:
+    """A row for each payload or, with `rows`, for each message at a path in them.
 
-    Args:
-        payloads: An iterable of bytes, or a binary array of Arrow's. A null gives a row of nulls.
-        fields: Dotted paths, such as "price.units". Only these become columns.
-        threads: How many to use; None is one for each core.
-        enums: "number", or "name" for strings.
-        time_unit: "ns", or "us", which reaches every year but drops the last three digits.
-        on_error: "raise" a DecodeError with `row`, `offset` and `path`, or warn and give "null".
-        confluent: Skip the header that Confluent's Kafka serializers put before each message.
+    `payloads` is an iterable of bytes, or a binary array of Arrow's. A null gives a row of nulls.
+    Whatever the schema lacks is kept in a last column, `_unknown`, which `encode` puts back.
     """
-    decoder = _convert.Decoder(
-        cls,
-        Planner(enums, time_unit),
-        fields,
-        on_error=on_error,
-        unknown=unknown,
-        confluent=confluent,
-        max_depth=max_depth,
-        threads=threads,
-    )
+    decoder = _convert.Decoder(cls, options)
     if isinstance(payloads, bytes | bytearray | memoryview | str):
         raise TypeError("decode takes many payloads; put this one in a list")
     batches = list(decoder.batches(_arrow.batches_of(payloads) or _convert.gathered(payloads)))
@@ -92,41 +58,26 @@ def read(
     cls: Any,
     *,
     format: Format = "auto",
-    fields: Iterable[str] | None = None,
-    threads: int | None = None,
-    enums: Enums = "number",
-    time_unit: TimeUnit = "ns",
-    on_error: OnError = "raise",
-    unknown: Unknown = "keep",
-    confluent: bool = False,
-    max_depth: int = 100,
-    **options: Unpack[Options],
+    filename: bool = False,
+    **options: Unpack[Reading],
 ) -> Table:
     """`decode` for files of length-delimited messages or TFRecords, a few megabytes at a time.
 
-    The content tells the two apart, and whether they are compressed. `paths` and `options` are as
-    for `tfwire.records.read`. Nothing is read until the result is used.
+    The content tells the two apart, and whether they are compressed. With `format="message"` each
+    file is one message. `filename` adds the column `_filename`. `paths` and the other options are
+    as for `tfwire.records.read`. Nothing is read until the result is used.
     """
     _files.check_format(format)
-    if strange := options.keys() - DEFAULTS.keys():
-        raise TypeError(f"unexpected keyword argument {min(strange)!r}")
-    decoder = _convert.Decoder(
-        cls,
-        Planner(enums, time_unit),
-        fields,
-        on_error=on_error,
-        unknown=unknown,
-        confluent=confluent,
-        max_depth=max_depth,
-        threads=threads,
+    of_files = cast(Options, {name: value for name, value in options.items() if name in DEFAULTS})
+    others = cast(
+        Decoding, {name: value for name, value in options.items() if name not in DEFAULTS}
     )
+    decoder = _convert.Decoder(cls, others, filename=filename)
     sources = of_split(resolve(paths), options.get("split"))
 
     def batches() -> Iterator[Any]:
         for source in sources:
-            yield from decoder.batches(
-                _files.payloads_in(source, format, options), f"{source.name}: "
-            )
+            yield from decoder.batches(_files.payloads_in(source, format, of_files), source.name)
 
     return Table(decoder.empty, batches)
 
@@ -136,7 +87,7 @@ def write(
     table: Any,
     cls: Any,
     *,
-    format: Format = "auto",
+    format: Framing = "auto",
     compression: Compression = "auto",
     threads: int | None = None,
 ) -> int:
@@ -145,7 +96,7 @@ def write(
     A name with ".tfrec" in it gets TFRecords, and any other length-delimited messages. One that
     ends in `.gz` or `.zlib` is compressed. After a failure, a path is as it was.
     """
-    _files.check_format(format)
+    _files.check_format(format, Framing)
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else getattr(path, "name", "")
     is_records = format == "tfrecord" or (
         format == "auto" and ".tfrec" in os.path.basename(str(name)).lower()

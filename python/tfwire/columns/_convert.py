@@ -2,20 +2,21 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from tfwire._base.errors import DecodeError, EncodeError
 from tfwire._base.wording import count
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, Piece, batches_of, native, pieces
-from tfwire.columns._plan import Planner, own_descriptor
-from tfwire.protobuf._formats.transcoding import class_finder, printable
+from tfwire.columns._options import Decoding, checked
+from tfwire.columns._plan import Planner, finder, own_descriptor
+from tfwire.columns._rows import Layout
+from tfwire.protobuf._formats.transcoding import printable
 from tfwire.records._blocks import DamageWarning
 
-__all__ = ["Decoder", "OnError", "Unknown", "encoded", "gathered"]
+__all__ = ["Decoder", "encoded", "gathered"]
 
-OnError: TypeAlias = Literal["raise", "null"]
-Unknown: TypeAlias = Literal["keep", "drop", "raise"]
+_UNKNOWN, _FILENAME = "_unknown", "_filename"
 _NO_ROW = 2**32 - 1  # or more: the fault is in a column's name
 
 
@@ -28,38 +29,42 @@ def gathered(payloads: Iterable[Any]) -> Iterator[Any]:
 
 
 class Decoder:
+    """`portable` is as for `Planner`. `filename` adds a column that names each row's file."""
+
     def __init__(
-        self,
-        cls: Any,
-        planner: Planner,
-        fields: Iterable[str] | None,
-        *,
-        on_error: OnError = "raise",
-        unknown: Unknown = "keep",
-        confluent: bool = False,
-        max_depth: int = 100,
-        threads: int | None = None,
+        self, cls: Any, options: Decoding, *, portable: bool = False, filename: bool = False
     ) -> None:
-        if on_error not in ("raise", "null"):
-            raise ValueError(f"on_error is {on_error!r}; it must be 'raise' or 'null'")
-        if unknown not in ("keep", "drop", "raise"):
-            raise ValueError(f"unknown is {unknown!r}; it must be 'keep', 'drop' or 'raise'")
-        if max_depth < 0:
-            raise ValueError("max_depth must not be negative")
-        root = own_descriptor(cls)
-        self._type, self._threads = root.full_name, thread_count(threads)
-        self._is_tolerant, self._is_confluent = on_error == "null", bool(confluent)
-        plan = planner.plan(root, fields)
+        options, root = checked(options), own_descriptor(cls)
+        self._type, self._threads = root.full_name, thread_count(options["threads"])
+        self._is_tolerant = options["on_error"] == "null"
+        self._is_confluent = bool(options["confluent"])
+        self._layout, self._has_filename = Layout(root, options), filename
+        if filename and _FILENAME in self._layout.names:
+            raise ValueError(f"a field is named {_FILENAME}; leave it out, or filename=True")
+        unknown = options["unknown"]
+        self._cure = 'pass unknown="keep" or "drop"'
+        if options["fields"] is not None or self._layout.rows:
+            unknown = "drop"
+        elif unknown == "keep" and _UNKNOWN in self._layout.names:
+            unknown = "raise"
+            self._cure = f'a field has taken the name {_UNKNOWN}, so pass unknown="drop"'
         self._native = native().Decoder(
             root._concrete_class,
-            plan,
-            min(max_depth, 2**31),
-            [0] if confluent else None,
+            Planner(self._layout, options, portable).plan(root),
+            min(options["max_depth"], 2**31),
+            [0] if self._is_confluent else None,
             self._is_tolerant,
-            unknown if fields is None else "drop",
-            class_finder(root.file.pool),
+            unknown,
+            finder(cls),
         )
-        self.empty = self._native.decode(native().no_payloads(), 0, 0)[0]
+        self.empty, _ = next(self._shaped(self._native.decode(native().no_payloads(), 0, 0)[0], ""))
+
+    def _shaped(self, batch: Any, file: str) -> Iterator[tuple[Any, Any]]:
+        text = file.encode(errors="backslashreplace").decode()  # a name need not be UTF-8
+        for part, places in self._layout.flattened(batch) if self._layout.rows else [(batch, None)]:
+            if self._has_filename:
+                part = native().with_text(part, len(self._layout.names), _FILENAME, text)
+            yield part, places
 
     def _decoded(self, payloads: Iterable[Any]) -> Iterator[tuple[Any, Any, Piece]]:
         """Each batch of columns, its faults, and the rows that it was asked for.
@@ -81,22 +86,36 @@ class Decoder:
             if len(done[0]) >= most_rows:
                 most_rows += most_rows // 8 + 1
 
-    def batches(self, payloads: Iterable[Any], where: str = "") -> Iterator[Any]:
-        """Batches of columns for batches of payloads. `where` goes before each complaint."""
-        bad = 0
+    def batches(self, payloads: Iterable[Any], file: str = "", part: str = "") -> Iterator[Any]:
+        """Batches of columns for batches of payloads, which may be those of a named file.
+
+        If they are of only a part of it, `part` names that for complaints.
+        """
+        return (batch for batch, _, _ in self.traced(payloads, file, part))
+
+    def traced(
+        self, payloads: Iterable[Any], file: str = "", part: str = ""
+    ) -> Iterator[tuple[Any, int, Any]]:
+        """Each batch with where its rows come from: the number of a payload and, with `rows`, an
+        array of how far past that each row's payload is.
+        """
+        where, bad = file and f"{part or file}: ", 0
         for batch, faults, piece in self._decoded(payloads):
+            for shaped, places in self._shaped(batch, file):
+                if len(shaped):
+                    yield shaped, piece[3] + piece[1], places
             if faults:
                 error = self._error(where, piece, *faults[1])
                 if not self._is_tolerant:
-                    yield from filter(len, [batch])
                     raise error
                 if not bad:
-                    warnings.warn(f"{error}; the row is null", DamageWarning, stacklevel=3)
+                    fate = "it gives no rows" if self._layout.rows else "the row is null"
+                    warnings.warn(f"{error}; {fate}", DamageWarning, stacklevel=4)
                 bad += faults[0]
-            yield from filter(len, [batch])
         if bad > 1:
-            more = f"{where}{count(bad - 1, 'more row')} could not be read and became null"
-            warnings.warn(more, DamageWarning, stacklevel=3)
+            fate = "gave no rows" if self._layout.rows else "became null"
+            more = f"{where}{count(bad - 1, 'more row')} could not be read and {fate}"
+            warnings.warn(more, DamageWarning, stacklevel=4)
 
     def _error(
         self, where: str, piece: Piece, row: int, at: int, path: str, why: str, cause: str
@@ -105,7 +124,7 @@ class Decoder:
         if not (at or self._is_confluent) and batch._payloads(start + row, 1)[0][:1] == b"\0":
             why += "; for a value from Kafka with Confluent's header, pass confluent=True"
         if cause == "Unknown":
-            why += '; pass unknown="keep" or "drop"'
+            why += f"; {self._cure}"
         row += before + start
         error = DecodeError(f"{where}row {row} ({self._type}): {why}", at, path)
         error.row = row

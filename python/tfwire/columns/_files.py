@@ -1,8 +1,8 @@
-"""Gets the payloads out of a file of length-delimited messages or of TFRecords."""
+"""Gets the payloads out of a file of length-delimited messages, of TFRecords, or of one message."""
 
 import io
 from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from tfwire._base.errors import DecodeError
 from tfwire._files import foreign
@@ -16,15 +16,18 @@ from tfwire.columns._convert import gathered
 from tfwire.records._blocks import DEFAULTS, Options, blocks
 from tfwire.records._datasets import Shard
 
-__all__ = ["Format", "check_format", "payloads_in"]
+__all__ = ["Format", "Framing", "check_format", "payloads_in"]
 
-Format: TypeAlias = Literal["auto", "delimited", "tfrecord"]
+Framing: TypeAlias = Literal["auto", "delimited", "tfrecord"]
+Format: TypeAlias = Literal[Framing, "message"]
 _HEAD = 1 << 16
 
 
-def check_format(format: Format) -> None:
-    if format not in ("auto", "delimited", "tfrecord"):
-        raise ValueError(f"format is {format!r}; it must be 'auto', 'delimited' or 'tfrecord'")
+def check_format(format: Format, allowed: Any = Format) -> None:
+    *others, last = get_args(allowed)
+    if format not in (*others, last):
+        known = f"{', '.join(map(repr, others))} or {last!r}"
+        raise ValueError(f"format is {format!r}; it must be {known}")
 
 
 def payloads_in(source: Source, format: Format, options: Options) -> Iterator[Any]:
@@ -54,5 +57,21 @@ def payloads_in(source: Source, format: Format, options: Options) -> Iterator[An
         if options["shard"]:
             raise ValueError("shard applies to TFRecord files only")
         stream = Stream(file.read, options["progress"], 0, compression=None if is_plain else "auto")
+        if format == "message":
+            yield from gathered([_whole(source.name, stream, options)])
+            return
         limits = options["max_record_bytes"], options["max_decompressed_bytes"]
         yield from delimited.batches(source.name, stream, PIECE_BYTES, *limits)
+
+
+def _whole(name: str, stream: Stream, options: Options) -> bytes:
+    limits = [(options["max_record_bytes"], "max_record_bytes")]
+    if stream.compression:
+        limits.append((options["max_decompressed_bytes"], "max_decompressed_bytes"))
+    (most, option), whole = min(limits), io.BytesIO()
+    while whole.write(stream.read(PIECE_BYTES)):
+        if whole.tell() > most:
+            raise DecodeError(f"{name}: the message passes {most:,} bytes; raise {option}", most)
+    if stream.fault:
+        raise DecodeError(f"{name}: {stream.fault}", whole.tell())
+    return whole.getvalue()

@@ -15,6 +15,7 @@ from tfwire._files.schemas import find_class
 from tfwire._io import arrow as _arrow
 from tfwire._io.sources import Source, resolve
 from tfwire.columns._files import check_format, payloads_in
+from tfwire.columns._options import DEFAULTS, PATH_LISTS, Decoding
 from tfwire.examples._read import MAX_FEATURES
 from tfwire.examples._specs import FeatureList, FixedLen, Spec, VarLen, columns_of
 from tfwire.records._blocks import Options
@@ -29,8 +30,8 @@ try:
 except ImportError as error:
     raise ImportError(f"{error}; pip install pyspark pyarrow") from error
 
-from tfwire.spark._messages import Rows, arrow_schema, decode
-from tfwire.spark._parts import split
+from tfwire.spark._messages import FIXED, Rows, arrow_schema, decode
+from tfwire.spark._parts import split, whole_file
 from tfwire.spark._paths import File, find_files, is_hidden, locate
 
 __all__ = ["TFRecordDataSource", "decode"]
@@ -44,7 +45,8 @@ _DTYPES = {
 }
 _SUFFIXES = {"none": "", "gzip": ".gz", "zlib": ".zlib"}
 _SPLIT_BYTES = 128 << 20
-_OF_TYPES = ("proto", "include", "fields", "enums", "on_error", "framing")
+_DECODING = {name: value for name, value in DEFAULTS.items() if name not in FIXED}
+_OF_TYPES = ("proto", "include", "framing", "filename", *_DECODING)
 
 _FLAGS = ("verify", "skip_bad")
 _LIMITS = ("max_record_bytes", "max_decompressed_bytes")
@@ -129,9 +131,9 @@ class _Reader(datasource.DataSourceReader):
         if self.rows:
             (source,) = resolve(partition.value)
             payloads = payloads_in(source, self.framing, self.options)
-            batches = map(
-                pa.record_batch, self.rows.decoder().batches(payloads, f"{source.name}: ")
-            )
+            (file,) = resolve(whole_file(partition.value))
+            decoded = self.rows.decoder().batches(payloads, file.name, source.name)
+            batches = map(pa.record_batch, decoded)
             return (batch.select(self.schema.names).cast(self.schema) for batch in batches)
         stream = examples.read(partition.value, self.specs, threads=1, **self.options)
         return (batch.cast(self.schema) for batch in _arrow.to_pyarrow(stream)[1])
@@ -275,12 +277,27 @@ def _rows(options: Mapping[str, str], schema: Any = None) -> Rows | None:
         for name in options.keys() & _OF_TYPES:
             raise ValueError(f"the option {name} needs the option type")
         return None
-    protos, include, fields = (
-        [each.strip() for each in options.get(name, "").split(",") if each.strip()]
-        for name in ("proto", "include", "fields")
-    )
-    cls = find_class(options["type"], protos, include)
-    enums: Any = options.get("enums", "number")
-    return Rows(
-        cls, fields or (schema and schema.names), enums, on_error=options.get("on_error", "raise")
-    )
+    cls = find_class(options["type"], _items(options, "proto"), _items(options, "include"))
+    chosen = cast(Decoding, {name: _value(options, name) for name in _DECODING if name in options})
+    filename = bool(_flag(options, "filename"))
+    # Only the whole type can tell what is unknown.
+    is_whole = chosen.get("unknown") == "raise" or (schema and "_unknown" in schema.names)
+    if schema and not (chosen.get("fields") or is_whole):
+        added = Rows(cls, chosen | {"fields": []}, filename).schema.names
+        chosen["fields"] = [name for name in schema.names if name not in added]
+    return Rows(cls, chosen, filename)
+
+
+def _items(options: Mapping[str, str], name: str) -> list[str]:
+    return [each.strip() for each in options.get(name, "").split(",") if each.strip()]
+
+
+def _value(options: Mapping[str, str], name: str) -> Any:
+    """An option of `tfwire.columns`, from its text."""
+    if name in PATH_LISTS:
+        return _items(options, name) or None
+    if name == "confluent" and options[name][:1].isdigit():
+        return list(map(int, _items(options, name)))
+    if isinstance(_DECODING[name], bool):
+        return _flag(options, name)
+    return int(options[name]) if isinstance(_DECODING[name], int) else options[name]

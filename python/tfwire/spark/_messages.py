@@ -1,17 +1,21 @@
 """Messages of any type as Spark's rows."""
 
 import inspect
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Unpack
 
 import pyarrow as pa
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from tfwire.columns._arrow import batches_of
-from tfwire.columns._convert import Decoder, OnError
-from tfwire.columns._plan import Enums, Planner, own_descriptor, pack, unpack
+from tfwire.columns._convert import Decoder
+from tfwire.columns._options import Decoding, checked
+from tfwire.columns._plan import own_descriptor, pack, unpack
 
-__all__ = ["Rows", "arrow_schema", "decode"]
+__all__ = ["FIXED", "Rows", "arrow_schema", "decode"]
+
+# Spark has no finer times, and runs a task on each core.
+FIXED: Decoding = {"time_unit": "us", "threads": 1}
 
 
 def arrow_schema(schema: Any) -> Any:
@@ -23,12 +27,11 @@ def arrow_schema(schema: Any) -> Any:
 class Rows:
     """A message type and how to decode it, in a form that can be sent to executors."""
 
-    def __init__(
-        self, cls: Any, fields: Iterable[str] | None, enums: Enums, **options: Any
-    ) -> None:
+    def __init__(self, cls: Any, options: Decoding, filename: bool = False) -> None:
+        if fixed := options.keys() & FIXED.keys():
+            raise TypeError(f"{min(fixed)} cannot be chosen in Spark")
         self._packed = pack(own_descriptor(cls))
-        self._fields = fields if fields is None or isinstance(fields, str) else list(fields)
-        self._enums, self._options = enums, options
+        self._options, self._filename = checked(options | FIXED), filename
         exact = pa.record_batch(self.decoder().empty).schema
         self.schema = from_arrow_schema(pa.schema(map(_signed, exact)))
 
@@ -36,8 +39,7 @@ class Rows:
         return unpack(*self._packed)
 
     def decoder(self) -> Decoder:
-        planner = Planner(self._enums, "us", portable=True)
-        return Decoder(self.descriptor(), planner, self._fields, threads=1, **self._options)
+        return Decoder(self.descriptor(), self._options, portable=True, filename=self._filename)
 
 
 def _signed(field: Any) -> Any:
@@ -52,21 +54,13 @@ def _signed(field: Any) -> Any:
     return field.with_type({pa.uint32(): pa.int64(), pa.uint64(): pa.decimal128(20, 0)}.get(of, of))
 
 
-def decode(
-    frame: Any,
-    column: str,
-    cls: Any,
-    *,
-    fields: Iterable[str] | None = None,
-    enums: Enums = "number",
-    on_error: OnError = "raise",
-    confluent: bool = False,
-) -> Any:
+def decode(frame: Any, column: str, cls: Any, **options: Unpack[Decoding]) -> Any:
     """The data frame with its binary `column` replaced by a column for each field of `cls`.
 
-    The options are those of `tfwire.columns.decode`.
+    The options are those of `tfwire.columns.decode`, but for `time_unit` and `threads`. With
+    `rows`, the frame's other columns are repeated for each row of a payload.
     """
-    rows = Rows(cls, fields, enums, on_error=on_error, confluent=confluent)
+    rows = Rows(cls, options)
     if frame.schema[column].dataType.typeName() != "binary":
         raise TypeError(f"the column {column!r} is not binary")
     others = [field for field in frame.schema if field.name != column]
@@ -78,10 +72,10 @@ def decode(
         decoder = rows.decoder()
         for batch in batches:
             rest = batch.drop_columns([column])
-            for part in decoder.batches(batches_of(batch[column]) or ()):
-                decoded = pa.record_batch(part).cast(wanted)
-                arrays = [*rest.slice(0, len(part)).columns, *decoded.columns]
+            for part, first, places in decoder.traced(batches_of(batch[column]) or ()):
+                kept = rest.slice(first)
+                kept = kept.slice(0, len(part)) if places is None else kept.take(pa.array(places))
+                arrays = [*kept.columns, *pa.record_batch(part).cast(wanted).columns]
                 yield pa.record_batch(arrays, schema=pa.schema([*rest.schema, *wanted]))
-                rest = rest.slice(len(part))
 
     return frame.mapInArrow(convert, type(frame.schema)([*others, *rows.schema]))

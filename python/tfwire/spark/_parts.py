@@ -15,7 +15,7 @@ from tfwire._runtime.backend import records
 from tfwire.records._blocks import CANDIDATE
 from tfwire.spark._paths import File
 
-__all__ = ["split"]
+__all__ = ["split", "whole_file"]
 
 _WINDOW = 4 << 20
 _MOST_HOPS = 64
@@ -38,6 +38,11 @@ class _Part:
 
     def __exit__(self, *exception: object) -> None:
         self.file.__exit__()
+
+
+def whole_file(part: Any) -> Any:
+    """The file behind anything that `split` gave."""
+    return part.file if isinstance(part, _Part) else part
 
 
 def split(file: File, step: int) -> list[Any]:

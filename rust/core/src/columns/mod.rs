@@ -3,6 +3,7 @@
 pub mod confluent;
 mod decode;
 mod encode;
+pub mod flatten;
 mod numbers;
 mod plan;
 mod source;

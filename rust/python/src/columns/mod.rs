@@ -1,6 +1,7 @@
 //! The submodule behind `tfwire.columns`, and the one that exports Arrow streams.
 
 mod batch;
+mod flatten;
 mod nodes;
 mod stream;
 
@@ -30,12 +31,14 @@ pub fn register_arrow(module: &Bound<'_, PyModule>) -> PyResult<()> {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Batch>()?;
     module.add_class::<Decoder>()?;
+    module.add_class::<flatten::Rows>()?;
     [
         wrap_pyfunction!(batch::gather, module),
         wrap_pyfunction!(batch::import_array, module),
         wrap_pyfunction!(batch::import_stream, module),
         wrap_pyfunction!(batch::no_payloads, module),
         wrap_pyfunction!(batch::split, module),
+        wrap_pyfunction!(flatten::with_text, module),
         wrap_pyfunction!(encode, module),
     ]
     .into_iter()
