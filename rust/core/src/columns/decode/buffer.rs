@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use crate::columns::{Fault, Outcome};
 
-/// The most that one load takes, and the most by which a cursor passes the end of its row.
-const PADDING: usize = 64 + 32;
+pub const LONGEST_LOAD: usize = 256;
+/// A cursor passes the end of its row by at most one record of a number.
+const PADDING: usize = LONGEST_LOAD + 32;
 
 /// Some bytes of the buffer. As a row's cursor, `start` moves towards `end`.
 #[derive(Clone, Copy, Default)]

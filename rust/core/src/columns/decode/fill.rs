@@ -75,10 +75,6 @@ impl Column<'_> {
             *count = total;
         }
         self.add_offsets(|end| counts[end as usize] as usize)?;
-        if let (Some(_), Values::Numbers(numbers)) = (field.kind.fixed_width(), &mut self.values) {
-            numbers.append_fixed(data, &self.spans);
-            return Ok(());
-        }
         gathered.clear();
         gather(
             data,
@@ -86,6 +82,10 @@ impl Column<'_> {
             self.spans.iter().map(|span| span.len()).sum(),
             gathered,
         );
+        if let (Some(_), Values::Numbers(numbers)) = (field.kind.fixed_width(), &mut self.values) {
+            numbers.append_fixed(gathered);
+            return Ok(());
+        }
         let mut outcome = Ok(());
         packed::decode(gathered, |bits| {
             if outcome.is_ok() {
@@ -105,10 +105,10 @@ impl Column<'_> {
             return Err(Fault::invalid());
         }
         match &mut self.values {
-            Values::Record(record) => record.read(work, spans, below),
+            Values::Record(record) => record.read_inside(work, spans, below),
             Values::Times(parts, clock, unit, times) => {
                 parts.truncate(0);
-                parts.read(work, spans, below)?;
+                parts.read_inside(work, spans, below)?;
                 let parts = parts.columns.iter().filter_map(|part| match &part.values {
                     Values::Numbers(numbers) => Some(numbers),
                     _ => None,

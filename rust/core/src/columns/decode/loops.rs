@@ -5,7 +5,7 @@
 
 use std::hint::select_unpredictable as select;
 
-use super::buffer::{Span, window};
+use super::buffer::{LONGEST_LOAD, Span, window};
 use crate::wire::packed::{compact, spread};
 use crate::wire::{Reader, Value, at_least, varint_len, widest};
 
@@ -54,6 +54,7 @@ impl Tag {
 }
 
 /// A number of `width` bytes. A row that lacks it gets zero.
+#[inline(never)]
 pub fn fixed(
     data: &[u8],
     tag: Tag,
@@ -73,6 +74,7 @@ pub fn fixed(
 }
 
 /// As `fixed`, for a varint.
+#[inline(never)]
 pub fn varints(data: &[u8], tag: Tag, rows: &mut [Span], bits: &mut [u64], hits: &mut [u8]) {
     let mut long = smallvec::SmallVec::<[u32; 64]>::new();
     widest(
@@ -116,8 +118,11 @@ pub fn varints(data: &[u8], tag: Tag, rows: &mut [Span], bits: &mut [u64], hits:
 #[inline(always)]
 fn payload(data: &[u8], tag: Tag, row: Span) -> (bool, Span) {
     let (is_there, word) = tag.probe(data, row.start);
-    let word = word as u32;
-    if select(is_there, word, 0) & 0x8080 == 0x8080 {
+    let (word, continued) = (word as u32, 0x8080 << (8 * tag.len));
+    // One comparison finds the tag with a length of over two bytes. As two, it would be two branches.
+    if u64::from_le_bytes(*window(data, row.start)) & (tag.mask | continued)
+        == tag.bytes | continued
+    {
         return match tag.read(data, row, 0) {
             Some((value, end)) => (
                 true,
@@ -136,6 +141,7 @@ fn payload(data: &[u8], tag: Tag, row: Span) -> (bool, Span) {
 }
 
 /// The payload of a string, bytes or a message. A row that lacks it gets an empty span.
+#[inline(never)]
 pub fn payloads(data: &[u8], tag: Tag, rows: &mut [Span], spans: &mut [Span], hits: &mut [u8]) {
     for ((row, span), hit) in rows.iter_mut().zip(spans).zip(hits) {
         let (is_there, Span { start, end }) = payload(data, tag, *row);
@@ -187,29 +193,37 @@ pub fn next_group(data: &[u8], tag: Tag, row: &mut Span, depth: usize) -> Option
 
 /// Appends the bytes of the spans, whose lengths add up to `total`.
 pub fn gather(data: &[u8], spans: &[Span], total: usize, out: &mut Vec<u8>) {
-    // For a short string, one copy of a fixed size beats a call, whose branches are hard to guess.
-    const SHORT: usize = 32;
-    if total > 8 * SHORT * spans.len() {
+    // Copies of a fixed size beat a call for each span, whose branches are hard to guess.
+    #[inline(always)]
+    fn in_blocks<const N: usize>(data: &[u8], spans: &[Span], room: &mut [u8]) {
+        let mut end = 0;
+        for span in spans {
+            room[end..end + N].copy_from_slice(window::<N>(data, span.start));
+            let mut done = N;
+            while done < span.len() {
+                room[end + done..end + done + N]
+                    .copy_from_slice(window::<N>(data, span.start + done as u32));
+                done += N;
+            }
+            end += span.len();
+        }
+    }
+    if total > 1024 * spans.len() {
         out.reserve(total);
         return (spans.iter()).for_each(|span| out.extend_from_slice(&data[span.range()]));
     }
-    let mut end = out.len();
-    out.resize(end + total + SHORT, 0);
-    let room = &mut out[..];
+    let start = out.len();
+    out.resize(start + total + LONGEST_LOAD, 0);
+    let room = &mut out[start..];
     widest(
         #[inline(always)]
-        || {
-            for span in spans {
-                if span.len() <= SHORT {
-                    room[end..end + SHORT].copy_from_slice(window::<SHORT>(data, span.start));
-                } else {
-                    room[end..end + span.len()].copy_from_slice(&data[span.range()]);
-                }
-                end += span.len();
-            }
+        || match total / spans.len().max(1) {
+            ..12 => in_blocks::<32>(data, spans, room),
+            12..48 => in_blocks::<64>(data, spans, room),
+            _ => in_blocks::<LONGEST_LOAD>(data, spans, room),
         },
     );
-    out.truncate(end);
+    out.truncate(start + total);
 }
 
 /// How many varints each span holds. False if one of them ends inside a varint.

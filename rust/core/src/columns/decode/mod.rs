@@ -23,7 +23,7 @@ use self::buffer::Buffer;
 use self::record::Record;
 use self::values::{Texts, assemble, nulls};
 use super::confluent::Header;
-use super::unknown::{self, UNKNOWN};
+use super::unknown::{self, Note, UNKNOWN, VERSION};
 use super::{Cause, Fault, Outcome, Plan};
 use crate::decode::{Valid, validate};
 use crate::schema::MessageType;
@@ -103,7 +103,8 @@ struct Work<'w> {
     counts: Vec<u32>,
     gathered: Vec<u8>,
     values_left: usize,
-    /// Whether one of the rows in hand may hold something that has no column.
+    /// Whether one of the rows in hand may hold something that has no column, and is not among the
+    /// root's `others`.
     saw_others: bool,
     types: &'w mut dyn Types,
 }
@@ -201,19 +202,41 @@ impl Table<'_> {
             usize::MAX
         };
         self.root.read(work, &rows, depth)?;
-        if !work.saw_others || self.options.unknown == Unknown::Drop {
+        if self.options.unknown == Unknown::Drop || !work.saw_others && self.root.others.is_empty()
+        {
             let end = self.unknown.bytes.len() as u32;
             self.unknown.offsets.resize(self.root.len() + 1, end);
             return Ok(());
         }
-        for row in rows {
-            let data = &work.buffer.bytes()[row.range()];
-            let report = &validate(self.root.of, data, depth).map_err(|_| Fault::invalid())?;
-            let note = others::note(&self.root, Valid { data, report });
-            if self.options.unknown == Unknown::Raise && !note.is_empty() {
-                return Err(unknown::refusal(self.root.of, &note));
+        self.root.others.sort_by_key(|(row, _)| *row);
+        let (data, mut at_root) = (work.buffer.bytes(), &self.root.others[..]);
+        let (mut note, mut records) = (Vec::new(), Vec::new());
+        for (at, row) in rows.iter().enumerate() {
+            note.clear();
+            note.push(VERSION);
+            if work.saw_others {
+                let data = &data[row.range()];
+                let report = &validate(self.root.of, data, depth).map_err(|_| Fault::invalid())?;
+                others::note(
+                    self.root.of,
+                    Some(&self.root),
+                    Valid { data, report },
+                    &[data],
+                    &mut note,
+                );
+            } else {
+                records.clear();
+                while let Some((_, span)) = at_root.first().filter(|(row, _)| *row == at) {
+                    records.extend_from_slice(&data[span.range()]);
+                    at_root = &at_root[1..];
+                }
+                Note::write(&records, &[], &mut note);
             }
-            self.unknown.push(&note)?;
+            match (&note[..], self.options.unknown) {
+                ([VERSION], _) => self.unknown.push(&[])?,
+                (_, Unknown::Raise) => return Err(unknown::refusal(self.root.of, &note)),
+                _ => self.unknown.push(&note)?,
+            }
         }
         Ok(())
     }

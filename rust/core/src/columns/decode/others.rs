@@ -3,27 +3,21 @@
 use super::column::Values;
 use super::record::Record;
 use crate::columns::Form;
-use crate::columns::unknown::{Inside, Note, VERSION, key_place};
+use crate::columns::unknown::{Inside, Note, key_place};
 use crate::decode::{Entries, Found, Level, Valid};
 use crate::encode::{Normaliser, Order};
 use crate::schema::MessageType;
 use crate::stack::descend;
 
-/// Empty if everything has a column.
-pub fn note(root: &Record<'_>, valid: Valid<'_>) -> Vec<u8> {
-    match of_message(root.of, Some(root), valid, &[valid.data]) {
-        note if note.is_empty() => note,
-        note => [&[VERSION], &note[..]].concat(),
-    }
-}
-
+/// Appends a message's note to `out`, or nothing if all of it has columns.
 /// With no `record`, the message is inside a column of JSON, which holds every known field.
-fn of_message<'a>(
+pub fn note<'a>(
     of: &'a MessageType,
     record: Option<&Record<'_>>,
     valid: Valid<'a>,
     parts: &[&'a [u8]],
-) -> Vec<u8> {
+    out: &mut Vec<u8>,
+) {
     let (mut level, mut own) = (Level::new(valid, of), Normaliser::new(Order::Any, 0));
     level.read(parts);
     let mut fields = Vec::new();
@@ -61,7 +55,7 @@ fn of_message<'a>(
     if !level.unknown().is_empty() {
         records.extend(level.unknown_bytes());
     }
-    Note::write(&records, &fields)
+    Note::write(&records, &fields, out);
 }
 
 /// `record` has the columns of the field's messages or, for a map, of its values.
@@ -70,9 +64,10 @@ fn of_field(found: Found<'_, '_>, record: Option<&Record<'_>>) -> Option<Vec<u8>
     let of = field.entry().map_or(field, |(_, value)| value).message()?;
     let (mut notes, mut items, mut entries) = (Vec::new(), Vec::new(), Entries::new());
     let mut add = |place: u64, parts: &[&[u8]]| {
-        let note = descend(|| of_message(of, record, valid, parts));
-        if !note.is_empty() {
-            notes.push((place, note));
+        let mut out = Vec::new();
+        descend(|| note(of, record, valid, parts, &mut out));
+        if !out.is_empty() {
+            notes.push((place, out));
         }
     };
     if field.is_map {

@@ -24,6 +24,8 @@ pub struct Record<'a> {
     /// For each ordinary field of the type, its place in `columns`.
     places: Vec<Option<u32>>,
     len: usize,
+    /// The records that have no column in the rows in hand, each with its row.
+    pub others: Vec<(usize, Span)>,
     cursors: Vec<Span>,
     /// For each oneof in turn, how many of its members each of the rows in hand has.
     members: Vec<u8>,
@@ -51,6 +53,7 @@ impl<'a> Record<'a> {
             patience: 4,
             places,
             len: 0,
+            others: Vec::new(),
             cursors: Vec::new(),
             members: Vec::new(),
         })
@@ -69,21 +72,26 @@ impl<'a> Record<'a> {
         self.len
     }
 
-    /// Adds a row for each message. An empty span stands for an absent one too. After a fault the
-    /// columns must be truncated.
-    pub fn read(&mut self, work: &mut Work<'_>, messages: &[Span], depth: usize) -> Outcome {
+    /// Adds a row for each of at most `MOST_ROWS` messages. An empty span stands for an absent one
+    /// too. After a fault the columns must be truncated.
+    pub fn read(&mut self, work: &mut Work<'_>, rows: &[Span], depth: usize) -> Outcome {
+        work.spend(rows.len() * self.columns.len())?;
+        if !self.scan(work, rows, depth)? {
+            self.scan_again(work, rows, depth)?;
+        }
+        (self.columns.iter_mut()).try_for_each(|column| column.fill(work, depth))?;
+        self.len += rows.len();
+        Ok(())
+    }
+
+    /// As `read`, for any number of messages below the root.
+    pub fn read_inside(&mut self, work: &mut Work<'_>, messages: &[Span], depth: usize) -> Outcome {
         for (before, rows) in (0..).step_by(MOST_ROWS).zip(messages.chunks(MOST_ROWS)) {
-            work.spend(rows.len() * self.columns.len())?;
-            if !self.scan(work, rows, depth)? {
-                self.scan_again(work, rows, depth)?;
-            }
-            for column in &mut self.columns {
-                column.fill(work, depth).map_err(|mut fault| {
-                    fault.row += before;
-                    fault
-                })?;
-            }
-            self.len += rows.len();
+            self.read(work, rows, depth).map_err(|mut fault| {
+                fault.row += before;
+                fault
+            })?;
+            work.saw_others |= !self.others.is_empty();
         }
         Ok(())
     }
@@ -91,6 +99,7 @@ impl<'a> Record<'a> {
     /// Runs each column's loop, and tells whether that read every row to its end.
     fn scan(&mut self, work: &mut Work<'_>, rows: &[Span], depth: usize) -> Outcome<bool> {
         rows.clone_into(&mut self.cursors);
+        self.others.clear();
         self.members.clear();
         self.members.resize(self.of.oneofs.len() * rows.len(), 0);
         let hits = &mut [0; MOST_ROWS][..rows.len()];
@@ -152,7 +161,7 @@ impl<'a> Record<'a> {
 
     /// Moves each cursor past the records that have no column, and validates those.
     #[inline(never)]
-    fn pass_others(&mut self, work: &mut Work<'_>, depth: usize) -> Outcome {
+    fn pass_others(&mut self, work: &Work<'_>, depth: usize) -> Outcome {
         let (data, rows) = (work.buffer.bytes(), self.cursors.len());
         // Only the core reads the items of a MessageSet.
         for at in (0..rows).take_while(|_| !self.of.message_set) {
@@ -171,13 +180,15 @@ impl<'a> Record<'a> {
                 }
                 has_payloads |= field.is_some() && matches!(tag & 7, 2 | 3);
                 end = reader.pos() as u32;
-                work.saw_others = true;
             }
             if has_payloads && validate(self.of, &data[Span { end, ..row }.range()], depth).is_err()
             {
                 return Err(Fault::invalid());
             }
-            self.cursors[at].start = end;
+            if end != row.start {
+                self.others.push((at, Span { end, ..row }));
+                self.cursors[at].start = end;
+            }
         }
         Ok(())
     }

@@ -104,7 +104,7 @@ impl Column<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn collect(&mut self, rows: &mut [Span], next: impl Fn(&mut Span) -> Option<Span>) {
         let (mut spans, ends) = (std::mem::take(&mut self.spans), &mut self.ends);
         spans.clear();

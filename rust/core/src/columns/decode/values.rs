@@ -70,28 +70,23 @@ impl Numbers {
         }
     }
 
-    /// Appends the numbers of fixed width in each span.
-    pub fn append_fixed(&mut self, data: &[u8], spans: &[Span]) {
-        let payloads = spans.iter().map(|span| &data[span.range()]);
+    /// Appends packed numbers of a fixed width.
+    pub fn append_fixed(&mut self, packed: &[u8]) {
         match self {
-            Self::Narrow(values) => payloads.for_each(|payload| {
-                values.extend(
-                    payload
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&bits| u32::from_le_bytes(bits)),
-                )
-            }),
-            Self::Wide(values) => payloads.for_each(|payload| {
-                values.extend(
-                    payload
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&bits| u64::from_le_bytes(bits)),
-                )
-            }),
+            Self::Narrow(values) => values.extend(
+                packed
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&bits| u32::from_le_bytes(bits)),
+            ),
+            Self::Wide(values) => values.extend(
+                packed
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&bits| u64::from_le_bytes(bits)),
+            ),
             Self::Bools(_) => unreachable!("a bool is a varint"),
         }
     }

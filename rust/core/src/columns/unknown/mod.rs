@@ -75,13 +75,9 @@ fn damaged() -> Box<Fault> {
 }
 
 impl<'a> Note<'a> {
-    pub fn write(records: &[u8], fields: &[Vec<u8>]) -> Vec<u8> {
-        let mut out = Vec::new();
-        put_bytes(&mut out, 1, records);
-        fields
-            .iter()
-            .for_each(|inside| put_bytes(&mut out, 2, inside));
-        out
+    pub fn write(records: &[u8], fields: &[Vec<u8>], out: &mut Vec<u8>) {
+        put_bytes(out, 1, records);
+        fields.iter().for_each(|inside| put_bytes(out, 2, inside));
     }
 
     fn read(data: &'a [u8]) -> Outcome<Self> {
