@@ -18,7 +18,7 @@ from tfwire.cli import _data
 from tfwire.columns._convert import Decoder
 from tfwire.columns._files import payloads_in
 from tfwire.columns._options import Decoding
-from tfwire.columns._paths import choice, field_named, fields_of
+from tfwire.columns._paths import choice, field_named, fields_of, message_of
 from tfwire.protobuf import json_format
 from tfwire.records._blocks import DamageWarning, Options
 
@@ -137,7 +137,7 @@ def _pruned(value: Any, described: Any, wanted: Any) -> Any:
     kept = {}
     for name in (name for name in wanted if name in value):
         field, inner = field_named(described, name), wanted[name]
-        of = field.message_type
+        of = message_of(field)
         if inner is None:
             kept[name] = value[name]
         elif not field.is_repeated:
@@ -145,7 +145,6 @@ def _pruned(value: Any, described: Any, wanted: Any) -> Any:
         elif isinstance(value[name], list):
             kept[name] = [_pruned(item, of, inner) for item in value[name]]
         else:
-            of = of.fields_by_number[2].message_type
             kept[name] = {key: _pruned(item, of, inner) for key, item in value[name].items()}
     return kept
 

@@ -1,7 +1,7 @@
 """The options of decoding, for the public functions, Spark and the commands."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, TypedDict, cast, get_args, get_origin
+from typing import Any, Literal, TypedDict, cast, get_args
 
 from tfwire.records._blocks import Options
 
@@ -57,7 +57,9 @@ DEFAULTS: Decoding = {
 }
 PATH_LISTS = ("fields", "parents", "json")
 _CHOICES = {
-    name: get_args(of) for name, of in Decoding.__annotations__.items() if get_origin(of) is Literal
+    name: get_args(Decoding.__annotations__[name])
+    for name, default in DEFAULTS.items()
+    if isinstance(default, str)
 }
 
 

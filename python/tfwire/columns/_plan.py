@@ -80,7 +80,7 @@ def _extendable(described: Any) -> list[Any]:
 
 def _extending_files(described: Any) -> frozenset[Any]:
     """The files of every extension that a message of the type can hold, at any depth."""
-    files, seen, pending = set(), set(), [described]
+    files, seen, pending = set[Any](), set[Any](), [described]
     for outer in pending:
         for message in set(_extendable(outer)) - seen:
             seen.add(message)
@@ -183,4 +183,4 @@ def _filling(field: FieldDescriptor) -> int | float | bytes | None:
     value: Any = field.default_value
     if field.cpp_type in (field.CPPTYPE_FLOAT, field.CPPTYPE_DOUBLE):
         return float(value)
-    return value.encode() if isinstance(value, str) else value  # type: ignore[no-any-return]
+    return value.encode() if isinstance(value, str) else value
