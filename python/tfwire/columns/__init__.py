@@ -72,6 +72,8 @@ def read(
     others = cast(
         Decoding, {name: value for name, value in options.items() if name not in DEFAULTS}
     )
+    if format == "message":  # threads share the payloads of a file, and here there is one
+        others["threads"] = 1
     decoder = _convert.Decoder(cls, others, filename=filename)
     sources = of_split(resolve(paths), options.get("split"))
 

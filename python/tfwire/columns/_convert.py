@@ -75,9 +75,11 @@ class Decoder:
         most_rows = PIECE_ROWS
 
         def work(piece: Piece) -> tuple[Any, Any, Piece]:
-            return *self._native.decode(*piece[:3]), piece
+            batch, faults = self._native.decode(*piece[:3])
+            return batch, faults, piece
 
-        for done in ordered_map(work, pieces(payloads, lambda: most_rows), self._threads):
+        cut = pieces(payloads, lambda: most_rows)
+        for done in ordered_map(work, cut, self._threads):
             yield done
             source, start, end, before = done[2]
             while (start := start + len(done[0])) < min(end, len(source)):
