@@ -120,8 +120,8 @@ def test_a_time_beyond_nanoseconds_is_never_clipped():
 
 
 def test_confluents_header():
-    framed = [b"\0\0\0\0\x07\0" + PAYLOADS[0], b"\0\0\0\1\0\x04\x02\x00" + PAYLOADS[2]]
-    table = columns.decode(framed, Order, confluent=True)
+    framed = [b"\0\0\0\0\x07\0" + PAYLOADS[0], b"\1" + bytes(16) + b"\0" + PAYLOADS[2]]
+    table = columns.decode(framed, Order, confluent=[0])
     assert list(columns.encode(table, Order)) == [PAYLOADS[0], PAYLOADS[2]]
     with pytest.raises(tfwire.DecodeError, match="pass confluent=True"):
         columns.decode(framed, Order)

@@ -22,7 +22,7 @@ from tfwire.records._blocks import DEFAULTS, Options
 from tfwire.records._datasets import of_split
 from tfwire.records._writer import Compression, Output, Target, output_for
 
-__all__ = ["Payloads", "Schema", "Table", "decode", "encode", "read", "schema", "write"]
+__all__ = ["Payloads", "Schema", "Table", "decode", "encode", "headers", "read", "schema", "write"]
 
 
 def schema(cls: Any, *, filename: bool = False, **options: Unpack[Decoding]) -> Schema:
@@ -37,10 +37,25 @@ def decode(payloads: Any, cls: Any, **options: Unpack[Decoding]) -> Table:
     Whatever the schema lacks is kept in a last column, `_unknown`, which `encode` puts back.
     """
     decoder = _convert.Decoder(cls, options)
-    if isinstance(payloads, bytes | bytearray | memoryview | str):
-        raise TypeError("decode takes many payloads; put this one in a list")
-    batches = list(decoder.batches(_arrow.batches_of(payloads) or _convert.gathered(payloads)))
+    batches = list(decoder.batches(_batches(payloads)))
     return Table(decoder.empty, lambda: batches)
+
+
+def headers(payloads: Any) -> Table:
+    """What Confluent's header says of each payload, whatever its type. Nothing else is decoded.
+
+    The columns are `_schema_id`, `_schema_guid` and `_message_indexes`. A header has an id or a
+    GUID, and all three are null for a payload that has no header.
+    """
+    native = _arrow.native()
+    batches = [native.headers(*piece[:3]) for piece in _arrow.pieces(_batches(payloads))]
+    return Table(native.headers(native.no_payloads(), 0, 0), lambda: filter(len, batches))
+
+
+def _batches(payloads: Any) -> Iterator[Any]:
+    if isinstance(payloads, bytes | bytearray | memoryview | str):
+        raise TypeError("this function takes many payloads; put this one in a list")
+    return _arrow.batches_of(payloads) or _convert.gathered(payloads)
 
 
 def encode(table: Any, cls: Any, *, threads: int | None = None) -> Payloads:

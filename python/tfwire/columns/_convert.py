@@ -8,6 +8,8 @@ from tfwire._base.errors import DecodeError, EncodeError
 from tfwire._base.wording import count
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, Piece, batches_of, native, pieces
+from tfwire.columns._confluent import expected_indexes, other_type
+from tfwire.columns._fit import Screen
 from tfwire.columns._options import Decoding, checked
 from tfwire.columns._plan import Planner, finder, own_descriptor
 from tfwire.columns._rows import Layout
@@ -35,9 +37,10 @@ class Decoder:
         self, cls: Any, options: Decoding, *, portable: bool = False, filename: bool = False
     ) -> None:
         options, root = checked(options), own_descriptor(cls)
-        self._type, self._threads = root.full_name, thread_count(options["threads"])
+        self._root, self._threads = root, thread_count(options["threads"])
         self._is_tolerant = options["on_error"] == "null"
-        self._is_confluent = bool(options["confluent"])
+        self._indexes = expected_indexes(root, options["confluent"])
+        self._has_headers = options["headers"]
         self._layout, self._has_filename = Layout(root, options), filename
         if filename and _FILENAME in self._layout.names:
             raise ValueError(f"a field is named {_FILENAME}; leave it out, or filename=True")
@@ -52,12 +55,18 @@ class Decoder:
             root._concrete_class,
             Planner(self._layout, options, portable).plan(root),
             min(options["max_depth"], 2**31),
-            [0] if self._is_confluent else None,
+            self._indexes,
             self._is_tolerant,
             unknown,
             finder(cls),
         )
-        self.empty, _ = next(self._shaped(self._native.decode(native().no_payloads(), 0, 0)[0], ""))
+        self.empty, _ = next(self._shaped(self._decode(native().no_payloads(), 0, 0)[0], ""))
+
+    def _decode(self, source: Any, start: int, end: int) -> tuple[Any, Any]:
+        batch, faults = self._native.decode(source, start, end)
+        if self._has_headers:
+            batch = native().headers(source, start, start + len(batch), batch)
+        return batch, faults
 
     def _shaped(self, batch: Any, file: str) -> Iterator[tuple[Any, Any]]:
         text = file.encode(errors="backslashreplace").decode()  # a name need not be UTF-8
@@ -75,7 +84,7 @@ class Decoder:
         most_rows = PIECE_ROWS
 
         def work(piece: Piece) -> tuple[Any, Any, Piece]:
-            batch, faults = self._native.decode(*piece[:3])
+            batch, faults = self._decode(*piece[:3])
             return batch, faults, piece
 
         cut = pieces(payloads, lambda: most_rows)
@@ -102,7 +111,8 @@ class Decoder:
         array of how far past that each row's payload is.
         """
         where, bad = file and f"{part or file}: ", 0
-        for batch, faults, piece in self._decoded(payloads):
+        screen = Screen(self._root, self._indexes, self._is_tolerant)
+        for batch, faults, piece in self._decoded(screen.batches(payloads, where)):
             for shaped, places in self._shaped(batch, file):
                 if len(shaped):
                     yield shaped, piece[3] + piece[1], places
@@ -123,12 +133,15 @@ class Decoder:
         self, where: str, piece: Piece, row: int, at: int, path: str, why: str, cause: str
     ) -> DecodeError:
         batch, start, _, before = piece
-        if not (at or self._is_confluent) and batch._payloads(start + row, 1)[0][:1] == b"\0":
+        (payload,) = batch._payloads(start + row, 1)
+        if cause == "OtherType" and self._indexes:
+            why = other_type(self._root, self._indexes, payload)
+        if not (at or self._indexes) and native().header(payload):
             why += "; for a value from Kafka with Confluent's header, pass confluent=True"
         if cause == "Unknown":
             why += f"; {self._cure}"
         row += before + start
-        error = DecodeError(f"{where}row {row} ({self._type}): {why}", at, path)
+        error = DecodeError(f"{where}row {row} ({self._root.full_name}): {why}", at, path)
         error.row = row
         return error
 

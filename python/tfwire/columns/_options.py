@@ -1,6 +1,6 @@
 """The options of decoding, for the public functions, Spark and the commands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypedDict, cast, get_args
 
 from tfwire.records._blocks import Options
@@ -29,8 +29,13 @@ class Decoding(TypedDict, total=False):
     """The default is "ns". "us" reaches every year, but drops the last three digits."""
     on_error: Literal["raise", "null"]
     """Raise a DecodeError with `row`, `offset` and `path`, or warn and give a null row."""
-    confluent: bool
-    """Each payload starts with the header of Confluent's Kafka serializers."""
+    confluent: bool | Sequence[int]
+    """Each payload starts with the header of Confluent's Kafka serializers, which names the type.
+
+    If the writer's file differs from yours, give the type's message indexes in it, such as [1, 0].
+    """
+    headers: bool
+    """With `confluent`, start with the columns that the function `headers` gives."""
     max_depth: int
     """The deepest nesting to accept (default 100)."""
     threads: int | None
@@ -52,6 +57,7 @@ DEFAULTS: Decoding = {
     "time_unit": "ns",
     "on_error": "raise",
     "confluent": False,
+    "headers": False,
     "max_depth": 100,
     "threads": None,
 }
@@ -83,6 +89,8 @@ def checked(given: Decoding) -> Decoding:
         raise ValueError("parents goes with rows; to choose columns, pass fields")
     if options["unknown"] == "raise" and (options["fields"], options["rows"]) != (None, None):
         raise ValueError("unknown='raise' is for whole messages; fields and rows leave data out")
+    if options["headers"] and not options["confluent"]:
+        raise ValueError("headers gives Confluent's headers, so it goes with confluent=True")
     if options["max_depth"] < 0:
         raise ValueError("max_depth must not be negative")
     return cast(Decoding, options)

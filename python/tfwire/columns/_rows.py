@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfwire.columns._arrow import native
+from tfwire.columns._confluent import COLUMNS
 from tfwire.columns._options import Decoding
 from tfwire.columns._paths import (
     Choice,
@@ -43,7 +44,10 @@ class Layout:
                 f"parents and {message.full_name} both have {min(taken)!r}; "
                 "leave one out, with fields"
             )
-        self.names = [*self._parents, *own]
+        self._headers = COLUMNS if options["headers"] else []
+        if taken := own.keys() & self._headers:
+            raise ValueError(f"a field is named {min(taken)}; leave it out, or headers=True")
+        self.names = [*self._headers, *self._parents, *own]
 
         outside = [name for name, path in self._parents.items() if not is_within(self.rows, path)]
         self.wanted: dict[str, Choice] = choice(outside)
@@ -53,7 +57,8 @@ class Layout:
         level |= own
 
         self._steps = self._steps_to(self.rows)
-        self._columns = [(name, self._steps_of(path)) for name, path in self._parents.items()]
+        self._columns = [(name, [place]) for place, name in enumerate(self._headers)]
+        self._columns += [(name, self._steps_of(path)) for name, path in self._parents.items()]
         self._columns += [(name, [*self._steps, place]) for place, name in enumerate(own)]
 
     def flattened(self, batch: Any) -> Iterator[tuple[Any, Any]]:
@@ -97,7 +102,7 @@ class Layout:
     def _steps_to(self, path: Path) -> list[int]:
         """The way to a path's values, among the children of Arrow's arrays: see `flatten.rs`."""
         steps: list[int] = []
-        level: Any = self.wanted
+        level: Any = dict.fromkeys(self._headers) | self.wanted
         for name, field in zip(path, fields_along(self._root, path), strict=True):
             steps += [list(level).index(name), *[0] * field.is_repeated, *[1] * is_map(field)]
             level = level[name]

@@ -1,6 +1,7 @@
 //! The submodule behind `tfwire.columns`, and the one that exports Arrow streams.
 
 mod batch;
+mod confluent;
 mod flatten;
 mod nodes;
 mod stream;
@@ -39,6 +40,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         wrap_pyfunction!(batch::no_payloads, module),
         wrap_pyfunction!(batch::split, module),
         wrap_pyfunction!(flatten::with_text, module),
+        wrap_pyfunction!(confluent::header, module),
+        wrap_pyfunction!(confluent::headers, module),
         wrap_pyfunction!(encode, module),
     ]
     .into_iter()
