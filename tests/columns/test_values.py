@@ -161,7 +161,7 @@ def test_a_cast_that_loses_nothing(given, fields):
         ({"state": ["OPEN", "LOST"]}, "state", 1),
         ({"card": [b"\xff"]}, "card", 0),
         ({"card": ["a", "b"], "cash": [None, 1]}, "cash", 1),
-        ({"lines": [[], [{"price": 1.0}, {"price": 0.1}]]}, "lines[1].price", 1),
+        ({"lines": [[], [{"price": 1.0}, {"price": 1e39}]]}, "lines[1].price", 1),
         ({"lines": [[{"price": 2**24 + 1}]]}, "lines[0].price", 0),
         ({"lines": [[{"codes": [1, None]}]]}, "lines[0].codes[1]", 0),
         ({"extras": [[{"key": "a", "value": {"name": ""}}] * 2]}, "extras[1]", 0),

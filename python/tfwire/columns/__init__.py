@@ -14,7 +14,7 @@ from tfwire._base.errors import EncodeError
 from tfwire._base.module_names import publish as _publish
 from tfwire._io.sources import Sources, resolve
 from tfwire._runtime.backend import records as _records
-from tfwire.columns import _arrow, _convert, _files
+from tfwire.columns import _arrow, _convert, _encode, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
 from tfwire.columns._files import Format, Framing
 from tfwire.columns._options import Decoding, Reading
@@ -61,10 +61,11 @@ def _batches(payloads: Any) -> Iterator[Any]:
 def encode(table: Any, cls: Any, *, threads: int | None = None) -> Payloads:
     """A payload for each row, as upb writes it with `deterministic=True`.
 
-    Columns match fields by name, and are cast where nothing is lost. Anything else raises an
-    EncodeError that names the column and the row. A null leaves its field unset.
+    Columns match fields by name, and are cast where nothing is lost; a double rounds into a float.
+    Anything else raises an EncodeError that names the column and the row.
+    A null leaves its field unset.
     """
-    batches = list(_convert.encoded(table, cls, threads))
+    batches = list(_encode.encoded(table, cls, threads))
     return Payloads(_arrow.native().no_payloads(), lambda: batches)
 
 
@@ -118,7 +119,7 @@ def write(
     is_records = format == "tfrecord" or (
         format == "auto" and ".tfrec" in os.path.basename(str(name)).lower()
     )
-    batches = _convert.encoded(table, cls, threads)
+    batches = _encode.encoded(table, cls, threads)
     output, rows = (output_for if is_records else Output)(path, compression), 0
     with output.guard():
         for batch in batches:

@@ -71,7 +71,8 @@ def batches_of(given: Any) -> Iterator[Any] | None:
         import pyarrow as pa
 
         # pandas' own export uses a pool of threads, which fails once the main thread has ended.
-        given = pa.Table.from_pandas(given, nthreads=1)
+        # It also keeps or drops an index by its values, where its name should decide.
+        given = pa.Table.from_pandas(given, preserve_index=any(given.index.names), nthreads=1)
     if hasattr(given, "__arrow_c_stream__"):
         stream = native().import_stream(given.__arrow_c_stream__())
         return _after(stream.empty(), stream)

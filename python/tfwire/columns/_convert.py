@@ -4,22 +4,20 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tfwire._base.errors import DecodeError, EncodeError
+from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._io.parallel import ordered_map, thread_count
-from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, Piece, batches_of, native, pieces
+from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, Piece, native, pieces
 from tfwire.columns._confluent import expected_indexes, other_type
 from tfwire.columns._fit import Screen
 from tfwire.columns._options import Decoding, checked
 from tfwire.columns._plan import Planner, finder, own_descriptor
 from tfwire.columns._rows import Layout
-from tfwire.protobuf._formats.transcoding import printable
 from tfwire.records._blocks import DamageWarning
 
-__all__ = ["Decoder", "encoded", "gathered"]
+__all__ = ["Decoder", "gathered"]
 
 _UNKNOWN, _FILENAME = "_unknown", "_filename"
-_NO_ROW = 2**32 - 1  # or more: the fault is in a column's name
 
 
 def gathered(payloads: Iterable[Any]) -> Iterator[Any]:
@@ -144,35 +142,3 @@ class Decoder:
         error = DecodeError(f"{where}row {row} ({self._root.full_name}): {why}", at, path)
         error.row = row
         return error
-
-
-def encoded(table: Any, cls: Any, threads: int | None) -> Iterator[Any]:
-    """Batches of payloads for a table, or for an iterable of tables or batches."""
-    own = own_descriptor(cls)._concrete_class
-
-    def work(piece: Piece) -> list[Any]:
-        batches, fault = native().encode(own, *piece[:3])
-        if fault is None:
-            return batches  # type: ignore[no-any-return]
-        row, _, path, why, _ = fault
-        row = row + piece[3] if row < _NO_ROW else None
-        place = [f"column {printable(path, 200)}"] * bool(path) + [f"row {row}"] * (row is not None)
-        error = EncodeError(f"{', '.join(place)}: {printable(why, 400)}".removeprefix(": "))
-        error.row, error.path = row, path
-        raise error
-
-    done = ordered_map(work, pieces(_tables(table)), thread_count(threads))
-    return (batch for batches in done for batch in batches)
-
-
-def _tables(given: Any) -> Iterator[Any]:
-    if (batches := batches_of(given)) is not None:
-        yield from batches
-        return
-    for item in given if isinstance(given, Iterable) else [given]:
-        if (batches := batches_of(item)) is None:
-            raise TypeError(
-                f"expected a table with Arrow's interface, not {type(given).__name__}; "
-                "pyarrow.table makes one from a dict"
-            )
-        yield from batches

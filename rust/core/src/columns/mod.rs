@@ -4,9 +4,8 @@ pub mod confluent;
 mod decode;
 mod encode;
 pub mod flatten;
-mod numbers;
+mod layout;
 mod plan;
-mod source;
 mod strings;
 mod time;
 pub mod unknown;
@@ -15,6 +14,7 @@ use std::fmt;
 
 pub use decode::{Decoded, Options, Unknown, decode};
 pub use encode::encode;
+pub use layout::Rows;
 pub use plan::{Filling, Form, Plan};
 pub use strings::{Payloads, Strings};
 
@@ -85,6 +85,12 @@ impl Fault {
     #[cold]
     fn because(mut self: Box<Self>, cause: Cause) -> Box<Self> {
         self.cause = cause;
+        self
+    }
+
+    #[cold]
+    fn in_row(mut self: Box<Self>, row: usize) -> Box<Self> {
+        self.row = row;
         self
     }
 

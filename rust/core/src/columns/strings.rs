@@ -4,6 +4,8 @@ use arrow_buffer::Buffer;
 use arrow_data::{ArrayData, ByteView};
 use arrow_schema::DataType;
 
+use super::layout::{Present, Rows, values_of};
+
 /// Reads a column without trusting its offsets: a wrong one panics.
 pub enum Strings<'a> {
     Short(&'a [i32], &'a [u8]),
@@ -25,6 +27,21 @@ impl<'a> Strings<'a> {
             Utf8View | BinaryView => Self::Views(&buffers[0].as_chunks().0[start..], &buffers[1..]),
             _ => return None,
         })
+    }
+
+    /// Some rows of a column of strings or bytes, which may be a dictionary or have run ends.
+    pub fn pick(data: &'a ArrayData, rows: &Rows) -> Option<Vec<Option<&'a [u8]>>> {
+        let (values, mut picked) = (values_of(data), vec![None; rows.len()]);
+        if *values.data_type() != DataType::Null {
+            let (strings, present) = (Self::new(values)?, Present::new(data, rows));
+            let mut places = present.places.iter();
+            present.rows.map(|row| {
+                if let Some(&place) = places.next() {
+                    picked[place as usize] = Some(strings.get(row));
+                }
+            });
+        }
+        Some(picked)
     }
 
     #[inline(always)]

@@ -141,14 +141,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes the first `len` of 16 bytes, with no branch on `len`.
-    #[inline(always)]
-    pub fn prefix(&mut self, bytes: &[u8; 16], len: usize) {
-        let end = self.bytes.len() + len;
-        self.bytes.extend_from_slice(bytes);
-        self.bytes.truncate(end);
-    }
-
     /// Writes the record of a packed list, from the wire forms of its numbers.
     pub fn packed(&mut self, tag: u32, wire_type: u32, numbers: &[u64]) {
         let (mark, out) = (self.open_record(tag), &mut self.bytes);

@@ -7,7 +7,7 @@ use arrow_schema::DataType;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyIterator};
-use tfwire_core::columns::{Payloads, Strings};
+use tfwire_core::columns::{Payloads, Rows, Strings};
 use tfwire_core::wire::{Malformed, Reader, put_varint};
 
 use crate::ffi::{self, Obj, arrow};
@@ -29,15 +29,12 @@ impl Batch {
             (DataType::Struct(_), [only]) => (only, self.0.offset()),
             _ => (&self.0, 0),
         };
-        let strings = Strings::new(data);
-        if strings.is_none() && *data.data_type() != DataType::Null {
+        let rows = Rows::Range(rows.start.min(rows.end) + shift..rows.end + shift);
+        let payloads = Strings::pick(data, &rows).ok_or_else(|| {
             let of = data.data_type();
-            return Err(PyTypeError::new_err(format!(
-                "the payloads must be one binary column, not {of}"
-            )));
-        }
-        let rows = rows.map(move |row| row + shift);
-        Ok(rows.map(move |row| Some(strings.as_ref().filter(|_| data.is_valid(row))?.get(row))))
+            PyTypeError::new_err(format!("the payloads must be one binary column, not {of}"))
+        })?;
+        Ok(payloads.into_iter())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod batch;
 mod confluent;
+mod encode;
 mod flatten;
 mod nodes;
 mod stream;
@@ -42,7 +43,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         wrap_pyfunction!(flatten::with_text, module),
         wrap_pyfunction!(confluent::header, module),
         wrap_pyfunction!(confluent::headers, module),
-        wrap_pyfunction!(encode, module),
+        wrap_pyfunction!(encode::encode, module),
     ]
     .into_iter()
     .try_for_each(|function| module.add_function(function?))
@@ -155,21 +156,4 @@ impl Decoder {
             faults.map(|(count, first)| (count, problem(*first))),
         ))
     }
-}
-
-/// The batches of payloads for some rows, or else the first problem.
-#[pyfunction]
-fn encode(
-    cls: &Bound<'_, PyAny>,
-    table: &Batch,
-    start: usize,
-    end: usize,
-) -> PyResult<(Vec<Batch>, Option<Problem>)> {
-    let (of, end) = (message_type(cls)?, end.min(table.0.len()));
-    on_foreign(cls.py(), || {
-        Ok(match columns::encode(&of, &table.0, start.min(end)..end) {
-            Ok(arrays) => (arrays.into_iter().map(Batch).collect(), None),
-            Err(fault) => (Vec::new(), Some(problem(*fault))),
-        })
-    })
 }
