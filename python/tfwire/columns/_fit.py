@@ -12,7 +12,7 @@ from typing import Any
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._files.fit import Fit
-from tfwire.columns._arrow import native
+from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, native
 from tfwire.protobuf.descriptor import Descriptor
 from tfwire.records._blocks import DamageWarning
 
@@ -30,19 +30,19 @@ class Screen:
         self._root, self._indexes, self._is_tolerant = root, indexes, is_tolerant
 
     def batches(self, payloads: Iterable[Any], where: str) -> Iterator[Any]:
-        """The same batches, once a sample of the first has passed.
+        """The same batches, once a sample of the first that holds any field has passed.
 
         If it fails and bad rows are tolerated, every payload is judged, and may become null.
         """
         is_foreign, before, bad = None, 0, 0
         for batch in payloads:
             if is_foreign is None and len(batch):
-                is_foreign = self._is_foreign(batch, where)
+                is_foreign = self._is_foreign(batch, before, where)
             if is_foreign:
                 kept = [None if _misfits(self._fit(each)) else each for each in batch._payloads()]
                 bad += kept.count(None) - batch._payloads().count(None)
                 rest = iter(kept)
-                while part := native().gather(rest, before, 1 << 22, len(kept)):
+                while part := native().gather(rest, before, PIECE_BYTES, PIECE_ROWS):
                     yield part
             else:
                 yield batch
@@ -51,19 +51,22 @@ class Screen:
             more = f"{where}{count(bad - 1, 'more row')} of another type became null"
             warnings.warn(more, DamageWarning, stacklevel=2)
 
-    def _is_foreign(self, batch: Any, where: str) -> bool:
-        """Whether most of a sample is of another type. That is an error, or else a warning."""
+    def _is_foreign(self, batch: Any, before: int, where: str) -> bool | None:
+        """Whether most of a sample is of another type. That is an error, or else a warning.
+
+        None if the sample has nothing to go by.
+        """
         known, fitting, misfits = 0, 0, list[tuple[int, str]]()
         for row in range(0, len(batch), -(-len(batch) // _SAMPLE)):
             fit = self._fit(*batch._payloads(row, 1))
             if fit and _misfits(fit):
-                misfits.append((row, fit.faults[0]))
+                misfits.append((before + row, fit.faults[0]))
             elif fit and fit.known:
                 known, fitting = known + fit.known, fitting + 1
                 if known >= _CONVINCING and not (misfits or fit.faults):
                     return False
         if len(misfits) <= fitting:
-            return False
+            return False if fitting else None
         (row, why), name = misfits[0], self._root.full_name
         error = DecodeError(
             f"{where}row {row} is not of the type {name}: {why}; pass the class that wrote it", 0
