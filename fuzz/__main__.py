@@ -26,6 +26,7 @@ NAMES = [
 ]
 
 _SEEDS = 300
+_SEEDED_AS = {"tables": "columns"}
 _HOST = "x86_64-unknown-linux-gnu"  # naming it keeps the flags away from build scripts
 _INSTRUMENT = (
     "-Cdebug-assertions -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 "
@@ -87,7 +88,7 @@ def main() -> None:
     failed = []
     for name in options.names or NAMES:
         target, folder = name.removeprefix("core-"), WORK / name
-        write_seeds(target, folder / "corpus")
+        write_seeds(_SEEDED_AS.get(target, target), folder / "corpus")
         arguments = [
             str((options.input or folder / "corpus").resolve()),
             f"-artifact_prefix={folder}/",

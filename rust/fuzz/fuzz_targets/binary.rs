@@ -4,11 +4,11 @@
 use std::sync::LazyLock;
 
 use tfwire_core::decode::{Entries, ITEM_TAG, Level, Sketch, Valid, read_item, validate};
-use tfwire_core::encode::{Normaliser, Order, equal};
+use tfwire_core::encode::{Order, equal};
 use tfwire_core::schema::{FieldSpec, Kind, MessageType};
 use tfwire_core::transcode::{json, text};
 use tfwire_core::wire::{Reader, Value};
-use tfwire_fuzz::{AnyTypes, SCHEMA, Schema};
+use tfwire_fuzz::{AnyTypes, SCHEMA, Schema, normalise};
 
 /// The same types, each with one more required field. Every message is then odd, and is rewritten.
 static ODD: LazyLock<Schema> = LazyLock::new(|| {
@@ -77,13 +77,6 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert!(found == same || found && unknown);
     }
 });
-
-fn normalise(of: &MessageType, data: &[u8], order: Order) -> (Vec<u8>, bool) {
-    let report = &validate(of, data, usize::MAX).unwrap();
-    let mut normaliser = Normaliser::new(order, 0);
-    normaliser.message(Valid { data, report }, of, &[data]);
-    (normaliser.out.finish(), normaliser.complete)
-}
 
 /// What upb accepts, stated plainly.
 fn accept(of: &MessageType, reader: &mut Reader<'_>, depth: usize, end: Option<u32>) -> Option<()> {

@@ -1,9 +1,14 @@
 //! What the targets share: the schemas, and the form of an input. `fuzz/schemas.py` states both.
 
+pub mod columns;
+
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use tfwire_core::decode::{Valid, validate};
+use tfwire_core::encode::{Normaliser, Order};
 use tfwire_core::schema::{
-    self, EnumType, FieldSpec, Kind, MessageSpec, MessageType, Target, TypeRef,
+    self, EnumType, Field, FieldSpec, Kind, MessageSpec, MessageType, Target, TypeRef,
 };
 use tfwire_core::transcode::Types;
 
@@ -12,6 +17,8 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::load(|_| {}));
 pub struct Schema {
     types: Vec<TypeRef>,
     roots: usize,
+    /// The number of every extension, of any type.
+    extensions: BTreeSet<u32>,
 }
 
 /// An input: a byte that chooses the type, a byte of options, and the content.
@@ -60,13 +67,24 @@ impl Schema {
         }
         specs.iter_mut().for_each(edit);
         let types = schema.link(specs).unwrap();
+        let numbers = extensions.iter().map(|(_, spec)| spec.number).collect();
         for (extended, mut spec) in extensions {
             if let Target::Sibling(sibling) = spec.target {
                 spec.target = Target::Message(types[sibling].id);
             }
             types[extended].add_extension(spec).unwrap();
         }
-        Self { types, roots }
+        Self {
+            types,
+            roots,
+            extensions: numbers,
+        }
+    }
+
+    pub fn extensions_of<'a>(&'a self, of: &'a MessageType) -> impl Iterator<Item = &'a Field> {
+        self.extensions
+            .iter()
+            .filter_map(|&number| of.extension(number))
     }
 
     pub fn input<'a>(&'a self, data: &'a [u8]) -> Option<Input<'a>> {
@@ -117,4 +135,11 @@ impl Types for AnyTypes {
         let mut types = SCHEMA.types.iter();
         types.find(|of| of.full_name == full_name).cloned()
     }
+}
+
+pub fn normalise(of: &MessageType, data: &[u8], order: Order) -> (Vec<u8>, bool) {
+    let report = &validate(of, data, usize::MAX).unwrap();
+    let mut normaliser = Normaliser::new(order, 0);
+    normaliser.message(Valid { data, report }, of, &[data]);
+    (normaliser.out.finish(), normaliser.complete)
 }
