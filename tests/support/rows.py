@@ -2,32 +2,44 @@
 
 import math
 import struct
+import warnings
+from unittest import mock
+
+from google.protobuf.message import DecodeError
 
 from tests.support.google import google_class
+from tests.support.wire import fields_of, is_map
 
 
 class NotText(Exception):
     """A proto2 string is not UTF-8."""
 
 
-def row_of(message, outer=(), names=False):
-    outer = (*outer, message.DESCRIPTOR)
-    return {field.name: _field(message, field, outer, names) for field in message.DESCRIPTOR.fields}
+def row_of(message, outer=(), names=False, paths=None):
+    """`paths` are those of `fields=`, each as a list of names."""
+    outer, row = (*outer, message.DESCRIPTOR), {}
+    for field in fields_of(message.DESCRIPTOR):
+        name = f"[{field.full_name}]" if field.is_extension else field.name
+        rests = [path[1:] for path in paths or [[name]] if path[0] == name]
+        if rests:
+            row[name] = _field(message, field, outer, names, rests if all(rests) else None)
+    return row
 
 
-def _field(message, field, outer, names):
-    value = getattr(message, field.name)
-    if field.message_type and field.message_type.GetOptions().map_entry:
+def _field(message, field, *how):
+    value = message.Extensions[field] if field.is_extension else getattr(message, field.name)
+    if is_map(field):
         of_key, of_value = field.message_type.fields
         return {
-            _value(key, of_key, outer, names): _value(value[key], of_value, outer, names)
-            for key in _keys(value)
+            _value(key, of_key, *how): _value(value[key], of_value, *how) for key in _keys(value)
         }
     if field.is_repeated:
-        return [_value(item, field, outer, names) for item in value]
+        return [_value(item, field, *how) for item in value]
+    if field.is_extension:
+        return _value(value, field, *how) if message.HasExtension(field) else None
     if field.has_presence and not message.HasField(field.name):
         return None
-    return _value(value, field, outer, names)
+    return _value(value, field, *how)
 
 
 def _keys(entries):
@@ -37,9 +49,10 @@ def _keys(entries):
     return keys
 
 
-def _value(value, field, outer, names):
+def _value(value, field, outer, names, paths):
     if field.message_type:
-        return value if field.message_type in outer else row_of(value, outer, names)
+        is_cut = field.message_type in outer and not paths
+        return value if is_cut else row_of(value, outer, names, paths)
     if field.type == field.TYPE_STRING and isinstance(value, bytes):
         raise NotText
     if field.enum_type and names:
@@ -70,26 +83,36 @@ def _again(message):
     return parsed.SerializePartialToString(deterministic=True)
 
 
-def check_payloads(cls, payloads, names=False):
-    """Requires `columns.decode` to agree with upb on each payload. Returns how many were sound."""
-    import warnings
+def expected_row(theirs, payload, names=False, fields=None):
+    """None if the payload has no row."""
+    if payload is None:
+        return None
+    paths = fields and [path.split(".") for path in fields]
+    try:
+        return row_of(theirs.FromString(payload), names=names, paths=paths)
+    except (DecodeError, NotText, UnicodeDecodeError):
+        return None
 
+
+def decoded_with_nulls(payloads, cls, **options):
+    """Payloads whose fields have the wrong wire type are read as upb reads them, however many."""
     import pyarrow as pa
-    from google.protobuf.message import DecodeError
 
     from tfwire import columns
+    from tfwire.columns._fit import Screen
 
-    with warnings.catch_warnings(action="ignore"):
-        decoded = columns.decode(
-            payloads, cls, on_error="null", unknown="drop", enums="name" if names else "number"
-        )
-    table, sound = pa.table(decoded), 0
+    unscreened = mock.patch.object(Screen, "_is_foreign", return_value=False)
+    with warnings.catch_warnings(action="ignore"), unscreened:
+        table = pa.table(columns.decode(payloads, cls, on_error="null", **options))
     table.validate(full=True)
+    return table
+
+
+def check_payloads(cls, payloads, names=False, fields=None):
+    """Requires `columns.decode` to agree with upb on each payload. Returns how many were sound."""
+    table = decoded_with_nulls(payloads, cls, enums="name" if names else "number", fields=fields)
+    table = table if fields else table.drop_columns("_unknown")
+    rows = {data: expected_row(google_class(cls), data, names, fields) for data in set(payloads)}
     for payload, row in zip(payloads, table.to_pylist(), strict=True):
-        try:
-            expected = row_of(google_class(cls).FromString(payload), names=names)
-            sound += 1
-        except (DecodeError, NotText, UnicodeDecodeError):
-            expected = dict.fromkeys(row)
-        assert matches(row, expected), payload.hex()
-    return sound
+        assert matches(row, rows[payload] or dict.fromkeys(row)), payload.hex()
+    return sum(rows[payload] is not None for payload in payloads)
