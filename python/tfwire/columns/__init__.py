@@ -16,6 +16,7 @@ from tfwire._io.sources import Sources, resolve
 from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _encode, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
+from tfwire.columns._confluent import Written
 from tfwire.columns._files import Format, Framing
 from tfwire.columns._options import Decoding, Reading
 from tfwire.records._blocks import DEFAULTS, Options
@@ -58,14 +59,19 @@ def _batches(payloads: Any) -> Iterator[Any]:
     return _arrow.batches_of(payloads) or _convert.gathered(payloads)
 
 
-def encode(table: Any, cls: Any, *, threads: int | None = None) -> Payloads:
+def encode(
+    table: Any, cls: Any, *, confluent: Written = None, threads: int | None = None
+) -> Payloads:
     """A payload for each row, as upb writes it with `deterministic=True`.
 
     Columns match fields by name, and are cast where nothing is lost; a double rounds into a float.
     Anything else raises an EncodeError that names the column and the row.
     A null leaves its field unset.
+
+    `confluent` is a schema's id or GUID, and puts Confluent's header before each payload. If the
+    registered file differs from yours, pair it with the type's message indexes: `(7, [1, 0])`.
     """
-    batches = list(_encode.encoded(table, cls, threads))
+    batches = list(_encode.encoded(table, cls, threads, confluent))
     return Payloads(_arrow.native().no_payloads(), lambda: batches)
 
 
@@ -107,6 +113,7 @@ def write(
     *,
     format: Framing = "auto",
     compression: Compression = "auto",
+    confluent: Written = None,
     threads: int | None = None,
 ) -> int:
     """Encodes a table, or an iterable of batches, into a file. Returns the number of rows.
@@ -119,7 +126,7 @@ def write(
     is_records = format == "tfrecord" or (
         format == "auto" and ".tfrec" in os.path.basename(str(name)).lower()
     )
-    batches = _encode.encoded(table, cls, threads)
+    batches = _encode.encoded(table, cls, threads, confluent)
     output, rows = (output_for if is_records else Output)(path, compression), 0
     with output.guard():
         for batch in batches:

@@ -6,6 +6,7 @@ from typing import Any
 from tfwire._base.errors import EncodeError
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire.columns._arrow import Piece, batches_of, native, pieces
+from tfwire.columns._confluent import Written, prefix
 from tfwire.columns._plan import finder, own_descriptor
 from tfwire.protobuf._formats.transcoding import printable
 
@@ -14,15 +15,13 @@ __all__ = ["encoded"]
 _NO_ROW = 2**32 - 1  # or more: the fault is in a column's name
 
 
-def encoded(table: Any, cls: Any, threads: int | None, prefix: bytes = b"") -> Iterator[Any]:
-    """Batches of payloads for a table, or for an iterable of tables or batches.
-
-    `prefix` goes before each payload that is not null.
-    """
-    own, resolve = own_descriptor(cls)._concrete_class, finder(cls)
+def encoded(table: Any, cls: Any, threads: int | None, confluent: Written = None) -> Iterator[Any]:
+    """Batches of payloads for a table, or for an iterable of tables or batches."""
+    root = own_descriptor(cls)
+    own, header, resolve = root._concrete_class, prefix(root, confluent), finder(cls)
 
     def work(piece: Piece) -> list[Any]:
-        batches, fault = native().encode(own, *piece[:3], prefix, resolve)
+        batches, fault = native().encode(own, *piece[:3], header, resolve)
         if fault is None:
             return batches  # type: ignore[no-any-return]
         row, _, path, why, _ = fault
