@@ -73,11 +73,11 @@ def batches_of(given: Any) -> Iterator[Any] | None:
         # pandas' own export uses a pool of threads, which fails once the main thread has ended.
         # It also keeps or drops an index by its values, where its name should decide.
         given = pa.Table.from_pandas(given, preserve_index=any(given.index.names), nthreads=1)
+    if hasattr(given, "__arrow_c_array__"):  # a batch has both, and this costs less
+        return iter([native().import_array(*given.__arrow_c_array__())])
     if hasattr(given, "__arrow_c_stream__"):
         stream = native().import_stream(given.__arrow_c_stream__())
         return _after(stream.empty(), stream)
-    if hasattr(given, "__arrow_c_array__"):
-        return iter([native().import_array(*given.__arrow_c_array__())])
     return None
 
 

@@ -10,6 +10,7 @@ use pyo3::types::{PyBytes, PyCapsule, PyIterator};
 use tfwire_core::columns::{Payloads, Rows, Strings};
 use tfwire_core::wire::{Malformed, Reader, put_varint};
 
+use super::on_foreign;
 use crate::ffi::{self, Obj, arrow};
 
 type Capsule<'py> = Bound<'py, PyCapsule>;
@@ -73,8 +74,8 @@ impl Batch {
         start: usize,
         count: usize,
     ) -> PyResult<Vec<Option<Bound<'py, PyBytes>>>> {
-        Ok(self
-            .payloads(start..start.saturating_add(count))?
+        let rows = start..start.saturating_add(count);
+        Ok(on_foreign(py, || self.payloads(rows))?
             .map(|payload| Some(PyBytes::new(py, payload?)))
             .collect())
     }
