@@ -5,13 +5,13 @@ import uuid
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from confluent_kafka.schema_registry import SchemaRegistryClient
-from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
-from confluent_kafka.serialization import MessageField, SerializationContext
 
 import tfwire
 from tests.support.compile import compile_proto
 from tfwire import columns
+
+kafka = pytest.importorskip("confluent_kafka")
+serdes = pytest.importorskip("confluent_kafka.schema_registry.protobuf")
 
 SCHEMA = """syntax = "proto3"; package shop;
 message Click { string user = 1; int64 n = 2; }
@@ -27,13 +27,13 @@ TYPES = {
     "nested": (OURS.Refund.Line, THEIRS.Refund.Line),
     "an index of two bytes": (OURS.T69, THEIRS.T69),
 }
-CONTEXT = SerializationContext("events", MessageField.VALUE)
+CONTEXT = kafka.serialization.SerializationContext("events", "value")
 HEADER = ["_schema_id", "_schema_guid", "_message_indexes"]
 
 
 @pytest.fixture
 def registry():
-    return SchemaRegistryClient.new_client({"url": "mock://"})
+    return kafka.schema_registry.SchemaRegistryClient.new_client({"url": "mock://"})
 
 
 def produce(registry, message, guid=False):
@@ -44,10 +44,12 @@ def produce(registry, message, guid=False):
         seen.append(schema.guid if guid else schema.id)
         return (schema.guid_to_bytes() if guid else schema.id_to_bytes()) + payload
 
-    serializer = ProtobufSerializer(type(message), registry, {"schema.id.serializer": put_header})
+    serializer = serdes.ProtobufSerializer(
+        type(message), registry, {"schema.id.serializer": put_header}
+    )
     payload = serializer(message, CONTEXT)
     if not guid:
-        assert payload == ProtobufSerializer(type(message), registry)(message, CONTEXT)
+        assert payload == serdes.ProtobufSerializer(type(message), registry)(message, CONTEXT)
     return payload, seen[0]
 
 
@@ -61,7 +63,7 @@ def test_both_directions(registry, name, guid):
     assert table["n"].to_pylist() == [-5, 0, None]
     written = list(columns.encode(table.slice(0, 2), ours, confluent=schema))
     assert written == list(payloads)
-    consume = ProtobufDeserializer(theirs, schema_registry_client=registry)
+    consume = serdes.ProtobufDeserializer(theirs, schema_registry_client=registry)
     assert [consume(payload, CONTEXT) for payload in written] == messages
 
 

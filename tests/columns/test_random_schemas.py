@@ -8,7 +8,7 @@ import random
 
 import pyarrow as pa
 import pytest
-from google.protobuf import message_factory
+from google.protobuf import message_factory, unknown_fields
 from google.protobuf.message import DecodeError
 
 import tfwire
@@ -123,6 +123,18 @@ def test_a_low_max_depth_refuses_what_upb_does(seed):
         assert repr(actual.to_pylist()) == repr(expected.to_pylist())
 
 
+def lacks_a_column(message, outer=()):
+    """Where a type recurs, its column is binary and holds the unknown fields too."""
+    outer, children = (*outer, message.DESCRIPTOR), []
+    for field, value in message.ListFields():
+        children += value.values() if is_map(field) else value if field.is_repeated else [value]
+    return len(unknown_fields.UnknownFieldSet(message)) > 0 or any(
+        lacks_a_column(child, outer)
+        for child in children
+        if hasattr(child, "DESCRIPTOR") and child.DESCRIPTOR not in outer
+    )
+
+
 @seeds
 def test_a_newer_writers_fields_come_back(seed):
     (ours, theirs), rng = random_schema(seed, older=True), random.Random(seed)
@@ -135,10 +147,7 @@ def test_a_newer_writers_fields_come_back(seed):
     # Each is sampled alone, and none is taken for another type.
     table = pa.concat_tables(pa.table(columns.decode([data], ours)) for data in plain[:30])
     for data, unknown in zip(plain[:30], table["_unknown"].to_pylist(), strict=True):
-        message = theirs.FromString(data)
-        size = message.ByteSize()
-        message.DiscardUnknownFields()
-        assert (unknown is None) == (message.ByteSize() == size), data.hex()
+        assert (unknown is not None) == lacks_a_column(theirs.FromString(data)), data.hex()
 
 
 CART = """syntax = "proto3";
