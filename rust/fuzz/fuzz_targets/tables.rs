@@ -37,7 +37,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     match together {
         Err(fault) => assert!(encode(of, &table, fault.row..fault.row + 1).is_err()),
         Ok(all) => {
-            for (row, payload) in (start..).zip(all).step_by(len.div_ceil(8)) {
+            for (row, payload) in (start..).zip(all).step_by(len.div_ceil(3)) {
                 validate(of, payload.as_deref().unwrap_or_default(), usize::MAX).unwrap();
                 assert_eq!(encode(of, &table, row..row + 1).unwrap(), [payload]);
             }

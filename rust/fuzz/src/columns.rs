@@ -24,14 +24,17 @@ pub fn payloads<'a>(input: &Input<'a>) -> Vec<&'a [u8]> {
     rows.into_iter().cycle().take(count).collect()
 }
 
-/// Option 1 gives enums as names. With options 2 and 3, a third of the fields have no column.
+/// Whether a third of the fields have no column, as with `fields=`.
+pub fn is_partial(input: &Input<'_>) -> bool {
+    input.option(2) && input.option(3)
+}
+
+/// Option 1 gives enums as names.
 fn plans(input: &Input<'_>, of: &MessageType, outer: &[&MessageType]) -> Vec<Plan> {
     let outer = [outer, &[of]].concat();
     let is_cut =
         |child| outer.len() >= LEVELS || outer.iter().any(|&outer| std::ptr::eq(outer, child));
-    let is_wanted = |field: &&Field| {
-        of.map_entry || !(input.option(2) && input.option(3) && field.number % 3 == 0)
-    };
+    let is_wanted = |field: &&Field| of.map_entry || !(is_partial(input) && field.number % 3 == 0);
     let plan = |field: &Field| {
         let (form, children) = match field.message() {
             Some(child) if field.is_map || !is_cut(child) => {
@@ -57,7 +60,11 @@ pub fn decode(input: &Input<'_>, payloads: &[&[u8]]) -> Decoded {
         max_depth: input.max_depth(),
         confluent: None,
         tolerant: true,
-        unknown: Unknown::Keep,
+        unknown: if is_partial(input) {
+            Unknown::Drop
+        } else {
+            Unknown::Keep
+        },
     };
     let (of, rows) = (input.of, Vec::from_iter(payloads.iter().copied().map(Some)));
     let decoded = columns::decode(of, &plans(input, of, &[]), &rows, &options, &mut AnyTypes);
