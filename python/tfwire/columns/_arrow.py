@@ -1,6 +1,5 @@
 """The results of this package, which any library with Arrow's PyCapsule interface takes."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
@@ -67,12 +66,6 @@ def batches_of(given: Any) -> Iterator[Any] | None:
     """The batches of anything with Arrow's interface, of which there is at least one."""
     if isinstance(given, Stream):  # directly, so that its errors keep their class
         return map(given._array, _after(given._empty, given._batches()))
-    if "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].DataFrame):
-        import pyarrow as pa
-
-        # pandas' own export uses a pool of threads, which fails once the main thread has ended.
-        # It also keeps or drops an index by its values, where its name should decide.
-        given = pa.Table.from_pandas(given, preserve_index=any(given.index.names), nthreads=1)
     if hasattr(given, "__arrow_c_array__"):  # a batch has both, and this costs less
         return iter([native().import_array(*given.__arrow_c_array__())])
     if hasattr(given, "__arrow_c_stream__"):

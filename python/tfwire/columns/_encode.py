@@ -7,8 +7,10 @@ from tfwire._base.errors import EncodeError
 from tfwire._io.parallel import ordered_map, thread_count
 from tfwire.columns._arrow import Piece, batches_of, native, pieces
 from tfwire.columns._confluent import Written, prefix
+from tfwire.columns._pandas import from_pandas
 from tfwire.columns._plan import finder, own_descriptor
 from tfwire.protobuf._formats.transcoding import printable
+from tfwire.protobuf.descriptor import Descriptor
 
 __all__ = ["encoded"]
 
@@ -31,16 +33,16 @@ def encoded(table: Any, cls: Any, threads: int | None, confluent: Written = None
         error.row, error.path = row, path
         raise error
 
-    done = ordered_map(work, pieces(_tables(table)), thread_count(threads))
+    done = ordered_map(work, pieces(_tables(table, root)), thread_count(threads))
     return (batch for batches in done for batch in batches)
 
 
-def _tables(given: Any) -> Iterator[Any]:
-    if (batches := batches_of(given)) is not None:
+def _tables(given: Any, root: Descriptor) -> Iterator[Any]:
+    if (batches := batches_of(from_pandas(given, root))) is not None:
         yield from batches
         return
     for item in given if isinstance(given, Iterable) else [given]:
-        if (batches := batches_of(item)) is None:
+        if (batches := batches_of(from_pandas(item, root))) is None:
             raise TypeError(
                 f"expected a table with Arrow's interface, not {type(given).__name__}; "
                 "pyarrow.table makes one from a dict"

@@ -23,6 +23,7 @@ _Types: TypeAlias = tuple[Descriptor, ...]
 
 _MAX_COLUMNS = 100_000
 _MAX_LEVELS = 58  # of Arrow's types; its libraries take 64, and a map adds three
+_TEXT_WRAPPERS = {"google.protobuf.BytesValue", "google.protobuf.StringValue"}
 _TIMES = {
     "google.protobuf.Duration": ["seconds", "nanos"],
     "google.protobuf.Timestamp": ["seconds", "nanos"],
@@ -159,6 +160,11 @@ class Planner:
         if path in self._layout.json:
             if is_passed:
                 raise ValueError(f"{'.'.join(path)} is JSON text, so no path can go on into it")
+            if of.full_name in _TEXT_WRAPPERS:
+                raise ValueError(
+                    f"{'.'.join(path)} is a {of.name}, whose JSON would be encoded as its value; "
+                    "leave it out of json, and its column holds the value"
+                )
             return field.number, "json", of.full_name, [], None
         if is_passed and level > _MAX_LEVELS:
             raise ValueError(f"a path is deeper than Arrow's types go, at {field.full_name}")
