@@ -23,6 +23,7 @@ def test_the_types_and_values_are_those_of_ptars():
     handler = ptars.HandlerPool([THEIRS.DESCRIPTOR]).get_for_message(THEIRS.Order.DESCRIPTOR)
     expected = pa.table(handler.list_to_record_batch(PAYLOADS))
     table = pa.table(columns.decode(PAYLOADS, THEIRS.Order.DESCRIPTOR))
+    expected = expected.append_column("_unknown", pa.nulls(len(table), pa.binary()))
     assert table.columns == expected.columns and table.column_names == expected.column_names
     assert pa.schema(columns.schema(Order)) == table.schema
 
@@ -42,7 +43,7 @@ def test_dates_and_times_of_day():
     ).SerializeToString()
     table = pa.table(columns.decode([data], cls, time_unit="us"))
     assert table.to_pylist() == [
-        {"day": datetime.date(1969, 2, 3), "time": datetime.time(23, 0, 0, 5)}
+        {"day": datetime.date(1969, 2, 3), "time": datetime.time(23, 0, 0, 5), "_unknown": None}
     ]
     assert list(columns.encode(table, cls)) == [data]
     birthday = cls(day={"month": 2, "day": 3}).SerializeToString()
@@ -88,7 +89,9 @@ def test_fields():
 def test_a_recursive_type_is_binary_where_it_recurs():
     tree = THEIRS.Tree(n=1, children=[{"n": 2, "children": [{"n": 3}]}])
     table = pa.table(columns.decode([tree.SerializeToString()], OURS.Tree))
-    assert table.to_pylist() == [{"n": 1, "children": [tree.children[0].SerializeToString()]}]
+    assert table.to_pylist() == [
+        {"n": 1, "children": [tree.children[0].SerializeToString()], "_unknown": None}
+    ]
     deeper = columns.decode([tree.SerializeToString()], OURS.Tree, fields=["children.children.n"])
     assert pa.table(deeper).to_pylist() == [{"children": [{"children": [{"n": 3}]}]}]
 
@@ -214,4 +217,4 @@ def test_a_column_past_two_gib_is_split():
     schema = compile_proto(TEMPLATE % name)
     payload = schema.M(e=[0] * 2**16).SerializeToString()
     batches = [len(batch) for batch in columns.decode([payload] * 34, schema.M, enums="name")]
-    assert batches == [32, 2]
+    assert sum(batches) == 34 and max(batches) * 2**16 * len(name) < 2**31
