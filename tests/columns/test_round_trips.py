@@ -39,9 +39,9 @@ TO_PANDAS = {
 }
 
 
-@pytest.fixture(scope="module")
-def kit(tmp_path_factory):
-    path = tmp_path_factory.mktemp("kit") / "kit.proto"
+@pytest.fixture
+def kit(tmp_path):
+    path = tmp_path / "kit.proto"
     path.write_text(SOURCE)
     return tfwire.load_proto(path).Kit
 
