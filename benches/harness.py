@@ -18,6 +18,16 @@ FEWEST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
+class SelfTimed:
+    """A job too short to time from outside. `seconds` runs it a given number of times."""
+
+    seconds: Callable[[int], float]
+
+    def __call__(self) -> object:
+        return self.seconds(1)
+
+
+@dataclass(frozen=True)
 class Case:
     """One input of a row. A job's result is dropped inside the timing.
 
@@ -108,6 +118,8 @@ def set_allocator(*, default: bool) -> str:
 
 
 def _sample(job: Job, calls: int) -> float:
+    if isinstance(job, SelfTimed):
+        return job.seconds(calls) / calls
     start = time.perf_counter()
     for _ in range(calls):
         job()
