@@ -97,12 +97,17 @@ def parse_and_compare_maps() -> Iterator[Case]:
     return with_other_map_order(lambda cls, data, other: calling(compare, other)(cls, data))
 
 
-@row("Any bytes: only the == of those two")
+@row("Any bytes: == of the same two again")
 def compare_maps() -> Iterator[Case]:
-    """Neither side keeps anything from one comparison for the next."""
+    """After two comparisons tfwire keeps the normalised bytes, as upb keeps what it decoded."""
     return with_other_map_order(
         lambda cls, data, other: partial(operator.eq, cls.FromString(data), cls.FromString(other))
     )
+
+
+@row("Any bytes: serialize the same message again", needs=NEEDS)
+def serialize_again() -> Iterable[Case]:
+    return in_all_shapes(lambda cls, data: cls.FromString(data).SerializeToString)
 
 
 @row("Any bytes: parse two and ==, with one as upb writes it", needs=NEEDS)

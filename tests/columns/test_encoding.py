@@ -137,6 +137,6 @@ def test_the_columns_of_a_rows_origin_are_left_out():
 
 def test_a_prefix_goes_before_each_payload_but_a_null():
     payloads = [None, *shop.PAYLOADS, None]
-    batches = encoded(columns.decode(payloads, shop.OURS.Order), shop.OURS.Order, 1, b"\0head")
-    expected = [None, *(b"\0head" + each for each in shop.PAYLOADS), None]
+    batches = encoded(columns.decode(payloads, shop.OURS.Order), shop.OURS.Order, 1, 7)
+    expected = [None, *(b"\0\0\0\0\7\2\2" + each for each in shop.PAYLOADS), None]
     assert [each for batch in batches for each in batch._payloads()] == expected

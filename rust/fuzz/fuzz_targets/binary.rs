@@ -129,7 +129,7 @@ fn accept(of: &MessageType, reader: &mut Reader<'_>, depth: usize, end: Option<u
 
 /// At every depth, a sketch finds what the walker does, and a field reads the same from its records.
 fn compare_sketches<'a>(valid: Valid<'a>, of: &'a MessageType, part: &'a [u8]) {
-    let (mut level, mut sketch) = (Level::new(valid, of), Sketch::new(part));
+    let (mut level, mut sketch) = (Level::new(valid, of), Sketch::<4>::new(part));
     level.read(&[part]);
     if sketch.read(valid, of) {
         let set = level.fields().filter(|found| found.is_set());

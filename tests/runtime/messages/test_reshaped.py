@@ -226,3 +226,20 @@ def test_discarding_unknown_fields(name, rng):
     for message in descend(rng, *pair) if rng.randrange(2) else pair:
         message.DiscardUnknownFields()
     assert_alike(rng, *pair)
+
+
+@for_any_seed
+def test_writing_and_comparing_again_gives_the_same_until_an_edit(name, rng):
+    """From the second time, a message keeps what it wrote."""
+    original = Original(name, rng)
+    (ours, theirs), (twin, their_twin) = (original.parse(original.reshaped()) for _ in range(2))
+    for _ in range(3):
+        assert_same_bytes(ours, theirs)
+        assert (ours == twin) == (theirs == their_twin)
+    for message in (ours, theirs):
+        message.MergeFromString(original.data)
+    assert_same_bytes(ours, theirs)
+    data = original.reshaped()
+    for message in (ours, theirs):
+        message.ParseFromString(data)
+    assert_same_bytes(ours, theirs)

@@ -2,8 +2,8 @@
 //!
 //! A message is in *normal form* when writing it again would give the same bytes: fields in number
 //! order, each singular field and each map key once, packed as declared, nothing padded, no
-//! implicit default written, unknown fields last. An *oddity* is a departure from that, a missing
-//! required field, a known group or an extension. The validator marks where oddities lie. A part
+//! implicit default written, then extensions by number, and unknown fields last. An *oddity* is a
+//! departure from that, or a missing required field. The validator marks where oddities lie. A part
 //! with none can be copied as it is, and the walker reads any other.
 
 mod entries;
@@ -27,6 +27,6 @@ pub use found::Found;
 pub use message_set::{ITEM_END, ITEM_TAG, Item, open_item, read_item};
 pub use report::{Report, Valid};
 pub use runs::{Known, Run, Runs, Values, runs, split_entry};
-pub use sketch::Sketch;
+pub use sketch::{Sketch, is_wide};
 pub use validate::{DEFAULT_MAX_DEPTH, MAX_INPUT, validate, validate_as_of};
 pub use walk::{Level, Unknown};

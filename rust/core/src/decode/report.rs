@@ -1,5 +1,6 @@
 //! What the validator learnt of an input, for those who read it later.
 
+use crate::schema::MessageType;
 use crate::wire::Cursor;
 
 /// Oddities are marked to the nearest 8 bytes, so that the marks take 3% of the input's size.
@@ -16,6 +17,9 @@ pub struct Report {
     /// How many extensions were registered. Later ones were not checked, and stay unknown.
     pub extensions: usize,
     pub has_unknown: bool,
+    /// Whether deterministic order could move anything among or inside the extensions. It puts them
+    /// downwards by number.
+    pub has_unsorted_extensions: bool,
     /// Whether a list or a map may hold a *stray*: a number that its closed enum lacks, or an
     /// entry with anything unknown in it. Strays count as unknown fields.
     pub(super) has_strays: bool,
@@ -30,12 +34,14 @@ impl Report {
         }
     }
 
-    /// The report for a copy of a part that has no oddity.
-    pub fn for_normal_part(&self) -> Self {
-        Self {
+    /// The report for a copy of a part that has no oddity. Nothing if that may hold long groups,
+    /// whose ends must be found again.
+    pub fn for_normal_part(&self) -> Option<Self> {
+        self.groups.is_empty().then(|| Self {
             has_unknown: self.has_unknown,
+            has_unsorted_extensions: self.has_unsorted_extensions,
             ..Self::new(self.extensions)
-        }
+        })
     }
 
     /// Whether the whole input is free of oddities.
@@ -109,6 +115,36 @@ impl<'a> Valid<'a> {
             rest => start / GRAIN + rest.trailing_zeros() as usize,
         };
         first > (start + part.len()) / GRAIN
+    }
+
+    /// Whether deterministic order could differ from normal form, in a message of this type.
+    #[inline(always)]
+    pub fn may_be_unsorted(self, of: &MessageType) -> bool {
+        of.reaches_map || self.report.has_unsorted_extensions
+    }
+
+    /// Passes the content and the end tag of a group, and gives the content. The cursor is in this input.
+    #[inline(always)]
+    pub fn group(self, cursor: &mut Cursor<'a>) -> &'a [u8] {
+        let (content, ends) = (cursor.rest(), &self.report.groups);
+        let (mut open, mut opens) = (0, true);
+        loop {
+            if opens {
+                open += 1;
+                let at = self.offset(cursor.rest()) as u32;
+                if let Ok(found) = ends.binary_search_by_key(&at, |group| group[0]) {
+                    cursor.skip((ends[found][1] - at) as usize);
+                }
+            }
+            let (after, tag) = (cursor.rest().len(), cursor.tag());
+            opens = tag & 7 == 3;
+            match tag & 7 {
+                3 => {}
+                4 if open == 1 => return &content[..content.len() - after],
+                4 => open -= 1,
+                _ => _ = cursor.value(tag),
+            }
+        }
     }
 
     /// False only if a message has no unknown field at any depth.

@@ -7,29 +7,23 @@ use super::{DEFAULT_MAX_DEPTH, ITEM_TAG, read_item, validate};
 use crate::schema::{Field, MessageType};
 use crate::wire::{Cursor, Reader, Value};
 
-/// Says which records are of known fields. The defaults suit a part that has no oddity.
-pub trait Known: Copy {
+/// Says which records, of bytes that live for `'a`, are of known fields.
+pub trait Known<'a>: Copy {
     type Field: Copy;
 
     /// The ordinary field that has this tag, and whether it can have several records.
     fn by_tag(self, tag: u32) -> Option<(Self::Field, bool)>;
 
     /// Passes the value after `tag`, unless a parser would keep it as an unknown field.
-    #[inline(always)]
-    fn value<'a>(_: Self::Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
-        Some(cursor.value(tag))
-    }
+    fn value(self, field: Self::Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>>;
 
     /// Passes the first record of an extension, and gives its value and what `by_tag` would.
-    #[inline(always)]
-    fn read_extension<'a>(self, _: &mut Cursor<'a>) -> Option<((Self::Field, bool), Value<'a>)> {
-        None
-    }
+    fn read_extension(self, cursor: &mut Cursor<'a>) -> Option<((Self::Field, bool), Value<'a>)>;
 }
 
 /// The fields of a message in normal form: ordinary ones in number order, then extensions.
 #[inline(always)]
-pub fn runs<K: Known>(known: K, data: &[u8]) -> Runs<'_, K> {
+pub fn runs<'a, K: Known<'a>>(known: K, data: &'a [u8]) -> Runs<'a, K> {
     Runs {
         known,
         cursor: Cursor::new(data),
@@ -62,7 +56,7 @@ impl<'a, K> Runs<'a, K> {
     }
 }
 
-impl<'a, K: Known> Iterator for Runs<'a, K> {
+impl<'a, K: Known<'a>> Iterator for Runs<'a, K> {
     type Item = FieldRun<'a, K::Field>;
 
     #[inline(always)]
@@ -73,7 +67,7 @@ impl<'a, K: Known> Iterator for Runs<'a, K> {
         let (start, mut cursor) = (self.cursor.pos(), self.cursor);
         let tag = cursor.tag();
         let ((field, repeats), first) = match self.known.by_tag(tag) {
-            Some(found) => (found, K::value(found.0, tag, &mut cursor)?),
+            Some(found) => (found, self.known.value(found.0, tag, &mut cursor)?),
             None => {
                 cursor = self.cursor;
                 self.known.read_extension(&mut cursor)?
@@ -83,7 +77,7 @@ impl<'a, K: Known> Iterator for Runs<'a, K> {
         while repeats
             && !ahead.is_empty()
             && ahead.tag() == tag
-            && K::value(field, tag, &mut ahead).is_some()
+            && self.known.value(field, tag, &mut ahead).is_some()
         {
             cursor = ahead;
         }
@@ -99,7 +93,7 @@ impl<'a, K: Known> Iterator for Runs<'a, K> {
 
 /// For all that the encoder writes. That includes groups, extensions, and unknown fields that have
 /// a known tag, such as a number that a closed enum lacks.
-impl<'t> Known for &'t MessageType {
+impl<'t, 'a> Known<'a> for &'t MessageType {
     type Field = &'t Field;
 
     #[inline(always)]
@@ -109,7 +103,7 @@ impl<'t> Known for &'t MessageType {
     }
 
     #[inline(always)]
-    fn value<'a>(field: &Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
+    fn value(self, field: &Field, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
         let mut reader = Reader::new(cursor.rest());
         let value = reader.value(tag).ok()?;
         cursor.skip(reader.pos());
@@ -124,7 +118,7 @@ impl<'t> Known for &'t MessageType {
     /// The encoder may have copied the record as an unknown field that was parsed before the
     /// extension was registered, so it is validated here.
     #[cold]
-    fn read_extension<'a>(self, cursor: &mut Cursor<'a>) -> Option<((&'t Field, bool), Value<'a>)> {
+    fn read_extension(self, cursor: &mut Cursor<'a>) -> Option<((&'t Field, bool), Value<'a>)> {
         let (start, tag) = (cursor.pos(), cursor.tag());
         let (field, value) = if self.message_set && tag == ITEM_TAG {
             let mut reader = Reader::new(cursor.rest());
@@ -136,7 +130,7 @@ impl<'t> Known for &'t MessageType {
             )
         } else {
             let field = self.extension(tag >> 3).filter(|field| field.tag == tag)?;
-            (field, Self::value(field, tag, cursor)?)
+            (field, self.value(field, tag, cursor)?)
         };
         validate(self, cursor.since(start), usize::MAX).ok()?;
         Some(((field, field.repeated && !field.packed), value))

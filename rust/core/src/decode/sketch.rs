@@ -9,29 +9,36 @@ use crate::schema::MessageType;
 use crate::schema::steps::{Action, Steps, Tally};
 use crate::wire::{Cursor, packed};
 
-const NUMBERS: usize = 32;
 const MOST_UNKNOWN: usize = 8;
 
-pub struct Sketch<'a> {
+/// Whether a type's messages need a `Sketch<4>`. Others have a `Sketch<1>`, which is quicker to make.
+#[inline(always)]
+pub fn is_wide(of: &MessageType) -> bool {
+    of.fields.len() > 48
+}
+
+/// It has 64 places for each of its `WORDS`: one for each field number, and the last for unknown fields.
+pub struct Sketch<'a, const WORDS: usize = 1> {
     part: &'a [u8],
-    /// Where each field's records start and end, by number, and then each unknown field's. The
-    /// members of a oneof share a place.
-    places: [[u16; 2]; NUMBERS + MOST_UNKNOWN],
+    /// Where each place's records start and end. The members of a oneof share a place.
+    places: [[[u16; 2]; 64]; WORDS],
     /// A bit for each place whose field is set.
-    pub set: u64,
+    pub set: [u64; WORDS],
     /// A bit for each place whose records may not be in normal form.
-    unsure: u64,
+    unsure: [u64; WORDS],
     pub is_complete: bool,
 }
 
-impl<'a> Sketch<'a> {
+impl<'a, const WORDS: usize> Sketch<'a, WORDS> {
+    const NUMBERS: usize = 64 * WORDS - MOST_UNKNOWN;
+
     #[inline(always)]
     pub fn new(part: &'a [u8]) -> Self {
         Self {
             part,
-            places: [[0; 2]; NUMBERS + MOST_UNKNOWN],
-            set: 0,
-            unsure: 0,
+            places: [[[0; 2]; 64]; WORDS],
+            set: [0; WORDS],
+            unsure: [0; WORDS],
             is_complete: true,
         }
     }
@@ -43,23 +50,24 @@ impl<'a> Sketch<'a> {
             return false;
         }
         let (steps, mut cursor) = (Steps::of(of), Cursor::new(self.part));
-        let (mut seen, mut zeros, mut unsure, mut tally) = (0u64, 0, 0, Tally::default());
-        let (mut unknown, mut previous) = (NUMBERS, 0);
+        let (mut seen, mut zeros, mut unsure, mut tally) =
+            ([0u64; WORDS], [0; WORDS], [0; WORDS], Tally::default());
+        let (mut unknown, mut previous) = (Self::NUMBERS % 64, 0);
         while !cursor.is_empty() {
             let (start, tag) = (cursor.pos(), cursor.tag());
             let Some(step) = (steps.get(tag as usize >> 3)).filter(|step| tag == step.tag.into())
             else {
-                if unknown == self.places.len() || tag & 7 == 3 || of.may_have_number(tag >> 3) {
+                if unknown == 64 || tag & 7 == 3 || of.may_have_number(tag >> 3) {
                     return false;
                 }
                 cursor.value(tag);
-                self.places[unknown] = [start as u16, cursor.pos() as u16];
-                seen |= 1 << unknown;
+                self.places[WORDS - 1][unknown] = [start as u16, cursor.pos() as u16];
+                seen[WORDS - 1] |= 1 << unknown;
                 (unknown, previous) = (unknown + 1, 0);
                 continue;
             };
             let at = usize::from(step.next) >> 3;
-            if at >= NUMBERS {
+            if at >= Self::NUMBERS {
                 return false;
             }
             let after_tag = cursor.pos();
@@ -87,23 +95,26 @@ impl<'a> Sketch<'a> {
                 3 => return false,
                 _ => (cursor.value(tag).number() == 0, true),
             };
-            let bit = 1 << at;
-            if seen & bit == 0 {
-                self.places[at][0] = start as u16;
+            let (word, bit) = (at / 64, 1 << (at % 64));
+            if seen[word] & bit == 0 {
+                self.places[word][at % 64][0] = start as u16;
             } else if tag != previous || !step.repeats() {
                 return false;
             }
-            self.places[at][1] = cursor.pos() as u16;
-            (seen, previous) = (seen | bit, tag);
+            self.places[word][at % 64][1] = cursor.pos() as u16;
+            (seen[word], previous) = (seen[word] | bit, tag);
             if !is_normal || after_tag - start != 1 + usize::from(tag >= 0x80) {
-                unsure |= bit;
+                unsure[word] |= bit;
             }
             if is_zero && step.least != 0 {
-                zeros |= bit;
+                zeros[word] |= bit;
             }
             tally.add(steps.tally(tag as usize >> 3));
         }
-        (self.set, self.unsure) = (seen & !zeros, unsure);
+        (self.set, self.unsure) = (
+            std::array::from_fn(|word| seen[word] & !zeros[word]),
+            unsure,
+        );
         self.is_complete = tally.has_all_needed(of);
         !tally.may_switch_oneof()
     }
@@ -112,24 +123,28 @@ impl<'a> Sketch<'a> {
     /// normal form. They are what `Found::records` would give.
     #[inline(always)]
     pub fn fields(&self) -> impl Iterator<Item = (&'a [u8], bool)> {
-        self.records(self.set as u32 as u64)
+        let mut known = self.set;
+        known[WORDS - 1] &= u64::MAX >> MOST_UNKNOWN;
+        self.records(known)
     }
 
     #[inline(always)]
     pub fn unknown(&self) -> impl Iterator<Item = &'a [u8]> {
-        self.records(self.set >> NUMBERS << NUMBERS)
-            .map(|records| records.0)
+        let mut unknown = [0; WORDS];
+        unknown[WORDS - 1] = self.set[WORDS - 1] & !(u64::MAX >> MOST_UNKNOWN);
+        self.records(unknown).map(|records| records.0)
     }
 
     #[inline(always)]
-    fn records(&self, mut bits: u64) -> impl Iterator<Item = (&'a [u8], bool)> {
+    fn records(&self, mut bits: [u64; WORDS]) -> impl Iterator<Item = (&'a [u8], bool)> {
         std::iter::from_fn(move || {
-            let at = (bits != 0).then(|| bits.trailing_zeros())?;
-            bits &= bits - 1;
-            let [start, end] = self.places[at as usize];
+            let word = bits.iter().position(|&bits| bits != 0)?;
+            let at = bits[word].trailing_zeros();
+            bits[word] &= bits[word] - 1;
+            let [start, end] = self.places[word][at as usize % 64];
             Some((
                 &self.part[start.into()..end.into()],
-                self.unsure >> at & 1 == 0,
+                self.unsure[word] >> at & 1 == 0,
             ))
         })
     }

@@ -17,6 +17,14 @@ pub const DEFAULT_MAX_DEPTH: usize = 100;
 /// The longest input: positions in it fit 32 bits.
 pub const MAX_INPUT: usize = u32::MAX as usize;
 
+/// Normal form puts records in the order of their tags, if an extension's counts as this much more.
+const EXTENSIONS: u64 = 1 << 32;
+/// What stands for the lowest tag that may follow an unknown field, since no known one may.
+pub(super) const AFTER_UNKNOWN: u64 = u64::MAX;
+
+/// The size from which the report may say where a group ends.
+pub(super) const LONG_GROUP: usize = 512;
+
 /// The most levels that the fast loop descends between two looks at the stack.
 const MOST_LEVELS: usize = 48;
 
@@ -142,23 +150,30 @@ impl Validator<'_> {
         &mut self,
         of: &MessageType,
         rest: Range<usize>,
-        next: u32,
+        next: u64,
         depth: usize,
-    ) -> Option<(usize, u32)> {
+    ) -> Option<(usize, u64)> {
         let (at, mut reader) = (rest.start, Reader::within(self.data, rest.clone()));
         let tag = self.or_fail(reader.tag(), at, depth)?;
         if let Some(field) = of.field_for(tag, self.report.extensions) {
             let padded = reader.pos() - at != varint_len(tag.into());
-            if field.is_extension
+            let base = if field.is_extension { EXTENSIONS } else { 0 };
+            if of.message_set
                 || field.in_split_oneof
                 || tag != field.tag
-                || tag < next
+                || base + u64::from(tag) < next
                 || padded
             {
                 self.mark(at);
             }
+            if field.is_extension {
+                let follows_another =
+                    next >= EXTENSIONS && next >> 3 != (base + u64::from(tag)) >> 3;
+                self.report.has_unsorted_extensions |=
+                    follows_another || field.message().is_some_and(|child| child.reaches_map);
+            }
             let end = self.value(of, field, tag, reader, at, depth)?;
-            return Some((end, field.next_tag));
+            return Some((end, base + u64::from(field.next_tag)));
         }
         if tag & 7 == 4 {
             return Some((at, next));
@@ -173,7 +188,7 @@ impl Validator<'_> {
             self.or_fail(reader.value_within(tag, depth + self.reserve), at, depth)?;
             self.report.has_unknown = true;
         }
-        Some((reader.pos(), u32::MAX))
+        Some((reader.pos(), AFTER_UNKNOWN))
     }
 
     /// Checks the value of the first record of `rest`, whose tag has a step. Gives its end.
@@ -202,7 +217,7 @@ impl Validator<'_> {
     ) -> Option<usize> {
         if let Some(child) = field.message() {
             return self.below(at, depth, |this, depth| match field.kind {
-                Kind::Group => this.group(child, tag, reader, at, depth),
+                Kind::Group => this.group(child, tag, reader, depth),
                 _ => this.child(child, reader, at, depth),
             });
         }
@@ -269,11 +284,9 @@ impl Validator<'_> {
         of: &MessageType,
         tag: u32,
         reader: Reader<'_>,
-        at: usize,
         depth: usize,
     ) -> Option<usize> {
         let start = reader.pos();
-        self.mark(at);
         if of.map_entry {
             self.mark(start);
         }
@@ -295,9 +308,12 @@ impl Validator<'_> {
         if self.or_fail(after.tag(), end, depth)? != tag + 1 {
             return self.fail(Cause::Wire(Malformed::EndGroup), end, depth);
         }
+        if after.pos() - end != varint_len(tag.into()) {
+            self.mark(end);
+        }
         // Finding a group's end means reading all that it holds. With these, however deep groups
         // nest, the walker reads no byte more than 16 times.
-        if (depth + self.reserve).is_multiple_of(16) && end - start >= 512 {
+        if (depth + self.reserve).is_multiple_of(16) && end - start >= LONG_GROUP {
             self.report.groups.push([start as u32, end as u32]);
         }
         Some(after.pos())

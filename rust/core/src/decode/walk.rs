@@ -105,8 +105,7 @@ impl<'a> Valid<'a> {
         let mut cursor = self.cursor(records);
         let (start, end) = (cursor.pos(), cursor.pos() + records.len());
         let alone = match field.repeated {
-            true => self
-                .is_normal(records)
+            true => (self.is_normal(records) && field.kind != Kind::Group)
                 .then(|| Stretch::new(field, start..end, 0)),
             false => (field.is_simple && cursor.tag() == field.tag)
                 .then(|| Stretch::read(field, field.tag, start, &mut cursor))
@@ -312,7 +311,8 @@ impl<'a> Level<'a> {
             .filter(|field| field.repeated || tag & 7 != 0 || field.accepts(ahead.varint()));
         let (stretch, unknown) = match (field, tag & 7) {
             (Some(field), 3) => {
-                let content = self.group(&mut cursor);
+                let (first, len) = (cursor.pos(), self.valid.group(&mut cursor).len());
+                let content = first..first + len;
                 (
                     Some(Stretch::new(field, start..cursor.pos(), place(content))),
                     None,
@@ -345,7 +345,7 @@ impl<'a> Level<'a> {
             }
             (None, wire_type) => {
                 match wire_type {
-                    3 => _ = self.group(&mut cursor),
+                    3 => _ = self.valid.group(&mut cursor),
                     _ => _ = cursor.value(tag),
                 }
                 (None, Some(Unknown::Records(cursor.since(start))))
@@ -359,30 +359,6 @@ impl<'a> Level<'a> {
             ..stretch
         };
         (cursor.pos(), stretch.map(ranked))
-    }
-
-    /// Passes the content and the end tag of a group, and gives the content's place.
-    fn group(&self, cursor: &mut Cursor<'a>) -> Range<usize> {
-        let (start, ends) = (cursor.pos(), &self.valid.report.groups);
-        let (mut open, mut opens) = (0, true);
-        loop {
-            if opens {
-                open += 1;
-                if let Ok(found) =
-                    ends.binary_search_by_key(&(cursor.pos() as u32), |group| group[0])
-                {
-                    cursor.skip(ends[found][1] as usize - cursor.pos());
-                }
-            }
-            let (end, tag) = (cursor.pos(), cursor.tag());
-            opens = tag & 7 == 3;
-            match tag & 7 {
-                3 => {}
-                4 if open == 1 => return start..end,
-                4 => open -= 1,
-                _ => _ = cursor.value(tag),
-            }
-        }
     }
 
     /// Adds the strays of lists and maps to the unknown fields, each in its place on the wire.

@@ -42,7 +42,7 @@ fn parts_equal<'a>(
     b: (Valid<'a>, &'a [u8]),
     depth: usize,
 ) -> bool {
-    let (mut left, mut right) = (Sketch::new(a.1), Sketch::new(b.1));
+    let (mut left, mut right) = (Sketch::<1>::new(a.1), Sketch::new(b.1));
     if !(left.read(a.0, of) && right.read(b.0, of) && left.unknown().eq(right.unknown())) {
         return levels_equal(of, (a.0, &[a.1]), (b.0, &[b.1]), depth);
     }

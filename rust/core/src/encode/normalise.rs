@@ -5,8 +5,8 @@
 use std::borrow::Cow;
 
 use crate::decode::{
-    DecodeError, Entries, Found, ITEM_END, Level, Sketch, Unknown, Valid, compare_keys, open_item,
-    validate,
+    DecodeError, Entries, Found, ITEM_END, Level, Sketch, Unknown, Valid, compare_keys, is_wide,
+    open_item, validate,
 };
 use crate::schema::{Field, Kind, MessageType};
 use crate::stack::descend_at;
@@ -62,7 +62,7 @@ impl<'a> Normaliser<'a> {
     pub fn can_copy(&self, valid: Valid<'_>, of: Option<&MessageType>, part: &[u8]) -> bool {
         valid.is_normal(part)
             && of.is_none_or(|of| {
-                (self.order == Order::Any || !of.reaches_map)
+                (self.order == Order::Any || !valid.may_be_unsorted(of))
                     && (self.keeps_unknown || !valid.report.has_unknown)
             })
     }
@@ -79,9 +79,22 @@ impl<'a> Normaliser<'a> {
     }
 
     /// Writes a message if a sketch of it is enough, and tells whether it was.
-    #[inline(never)]
+    #[inline(always)]
     fn rearrange(&mut self, valid: Valid<'a>, of: &'a MessageType, part: &'a [u8]) -> bool {
-        let mut sketch = Sketch::new(part);
+        match is_wide(of) {
+            false => self.rearrange_by::<1>(valid, of, part),
+            true => self.rearrange_by::<4>(valid, of, part),
+        }
+    }
+
+    #[inline(never)]
+    fn rearrange_by<const WORDS: usize>(
+        &mut self,
+        valid: Valid<'a>,
+        of: &'a MessageType,
+        part: &'a [u8],
+    ) -> bool {
+        let mut sketch = Sketch::<WORDS>::new(part);
         if !sketch.read(valid, of) {
             return false;
         }

@@ -1,7 +1,5 @@
 //! Reading records that were validated. Payloads are skipped by length, not checked again.
 
-use std::hint::select_unpredictable;
-
 use super::Value;
 use super::reader::long_varint;
 
@@ -49,6 +47,14 @@ impl<'a> Cursor<'a> {
     pub fn varint(&mut self) -> u64 {
         #[inline(never)]
         fn long(bytes: &[u8]) -> (u64, usize) {
+            if let Some(word) = bytes.first_chunk().map(|&word| u64::from_le_bytes(word))
+                && let ends @ 1.. = !word & 0x8080_8080_8080_8080
+            {
+                return (
+                    super::packed::compact(word, 0),
+                    ends.trailing_zeros() as usize / 8 + 1,
+                );
+            }
             let (value, len) = long_varint(bytes, 10);
             assert!(len > 0, "valid bytes");
             (value, len)
@@ -95,28 +101,6 @@ impl<'a> Cursor<'a> {
             1 => Value::Fixed64(u64::from_le_bytes(self.array())),
             _ => Value::Fixed32(u32::from_le_bytes(self.array())),
         }
-    }
-
-    /// The bits of the number that follows `tag`. No branch depends on its type or on a length up
-    /// to eight, so it beats `value` where those are hard to guess.
-    #[inline(always)]
-    pub fn number_evenly(&mut self, tag: u32) -> u64 {
-        let Some(&window) = self.rest().first_chunk() else {
-            return self.value(tag).number();
-        };
-        let (word, is_varint) = (u64::from_le_bytes(window), tag & 7 == 0);
-        let ends = !word & 0x8080_8080_8080_8080;
-        if is_varint & (ends == 0) {
-            return self.varint();
-        }
-        let fixed = select_unpredictable(tag & 7 == 1, (word, 8), (word & 0xffff_ffff, 4));
-        let varint = (
-            super::packed::compact(word, 0),
-            ends.trailing_zeros() as usize / 8 + 1,
-        );
-        let (bits, len) = select_unpredictable(is_varint, varint, fixed);
-        self.pos += len;
-        bits
     }
 
     /// Passes the next record, which is no group, and gives its value.

@@ -218,7 +218,7 @@ impl<'a> Reader<'a> {
     #[cold]
     fn group(mut self, number: u32, depth: usize) -> Result<(&'a [u8], usize), Malformed> {
         let start = self.pos;
-        let mut open = vec![number];
+        let mut open = smallvec::SmallVec::<[_; 8]>::from_slice(&[number]);
         while let Some(&innermost) = open.last() {
             if open.len() > depth {
                 return Err(Malformed::TooDeep);

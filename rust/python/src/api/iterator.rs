@@ -110,6 +110,7 @@ fn next_entry(iterator: &Instance<MapIterator>) -> Res<Option<Obj>> {
         return Ok(None);
     }
     iterator.at.set(at + 1);
+    map.latest.set(at);
     Ok(Some(match iterator.part {
         Part::Key => map.key(at),
         Part::Value => map.value(at)?,

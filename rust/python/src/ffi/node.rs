@@ -13,7 +13,7 @@ use super::lock::per_thread;
 use super::memory::{allocate, free};
 use super::pool::lend;
 use super::word::{self, Head, Linked};
-use super::{Class, Gil, Held, Input, Lock, Obj, Res, Span, View, Word};
+use super::{Bytes, Class, Gil, Held, Input, Lock, Obj, Res, Span, View, Word};
 
 /// Where a message stands between its input and its edits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,12 +27,21 @@ pub enum State {
     Stub,
 }
 
+/// What a clean message remembers of writing its span again; see `tree::encode`.
+#[derive(Default)]
+pub struct Rewritten {
+    pub was_before: bool,
+    /// For each order, the bytes and whether they have every required field.
+    pub kept: [Option<(Bytes, bool)>; 2],
+}
+
 /// What few messages have.
 #[derive(Default)]
 struct Extra {
     input: Option<Input>,
     unknown: Vec<u8>,
     is_scattered: bool,
+    rewritten: Rewritten,
     /// In the order in which they were set. The fields belong to the message's own pool.
     extensions: SmallVec<[(&'static BoundField, Word); 2]>,
 }
@@ -203,6 +212,13 @@ impl Node {
         }
     }
 
+    /// It is reset with the input.
+    pub fn rewritten(&self) -> RefMut<'_, Rewritten> {
+        RefMut::map(self.ensure_extra().borrow_mut(), |extra| {
+            &mut extra.rewritten
+        })
+    }
+
     /// The unknown fields that it keeps outside its span.
     #[inline]
     pub fn kept_unknown(&self) -> Option<Ref<'_, Vec<u8>>> {
@@ -227,7 +243,8 @@ impl Node {
     #[inline(always)]
     pub fn set_input(&self, input: Option<Input>) {
         if let Some(extra) = self.extra() {
-            extra.borrow_mut().input = input;
+            let extra = &mut *extra.borrow_mut();
+            (extra.input, extra.rewritten) = (input, Rewritten::default());
         } else {
             let new = input.map_or(ptr::null_mut(), |input| Obj::from(input).into_ptr());
             // SAFETY: the header owned a reference to the old one, if there was one.

@@ -22,12 +22,37 @@ use crate::ffi::{
 /// The bytes, and whether every required field is set, at every depth.
 #[inline]
 pub fn encode(node: &Node, order: Order) -> Res<(Bytes, bool)> {
-    if let Some((input, span)) = node.normal_bytes()
-        && span == input.whole()
-        && (order == Order::Any || !node.class().table().reaches_map)
+    let Some((input, span)) = node.unchanged_bytes() else {
+        return encode_anew(node, order);
+    };
+    let (valid, part) = (input.valid(), input.part(span));
+    if !valid.is_normal(part) || order != Order::Any && valid.may_be_unsorted(node.class().table())
     {
-        return Ok((input.bytes.to_bytes()?, true));
+        return rewrite(node, order);
     }
+    match span == input.whole() {
+        true => Ok((input.bytes.to_bytes()?, true)),
+        false => Ok((Bytes::new(node.gil(), part)?, true)),
+    }
+}
+
+/// For a clean message whose span must be normalised. The second time, the result is kept: one that is
+/// written only once should not hold a second copy of itself.
+#[inline(never)]
+fn rewrite(node: &Node, order: Order) -> Res<(Bytes, bool)> {
+    if let Some(kept) = &node.rewritten().kept[order as usize] {
+        return Ok(kept.clone());
+    }
+    let written = encode_anew(node, order)?;
+    let rewritten = &mut *node.rewritten();
+    if std::mem::replace(&mut rewritten.was_before, true) {
+        rewritten.kept[order as usize] = Some(written.clone());
+    }
+    Ok(written)
+}
+
+#[inline]
+fn encode_anew(node: &Node, order: Order) -> Res<(Bytes, bool)> {
     let keeper = Keeper::default();
     let mut written = write(node, order, &keeper);
     if checked_size(node, &written)? > MAX_INPUT {
@@ -42,7 +67,14 @@ pub fn encode(node: &Node, order: Order) -> Res<(Bytes, bool)> {
 pub fn size(node: &Node) -> Res<usize> {
     match node.normal_bytes() {
         Some((_, span)) => Ok(span.len()),
-        None => checked_size(node, &write(node, Order::Any, &Keeper::default())),
+        None if node.unchanged_bytes().is_none() => {
+            checked_size(node, &write(node, Order::Any, &Keeper::default()))
+        }
+        None if node.rewritten().was_before => Ok(rewrite(node, Order::Any)?.0.len()),
+        None => {
+            node.rewritten().was_before = true;
+            checked_size(node, &write(node, Order::Any, &Keeper::default()))
+        }
     }
 }
 

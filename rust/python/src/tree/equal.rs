@@ -1,6 +1,6 @@
 //! Equality of messages, lists and maps. Where both sides are still bytes, the core decides.
 
-use tfwire_core::encode::{self, field_equal, unknown_equal};
+use tfwire_core::encode::{self, Order, field_equal, unknown_equal};
 use tfwire_core::stack::descend_at;
 
 use super::list::{Items, List};
@@ -14,12 +14,7 @@ pub fn equal(a: &Node, b: &Node, depth: usize) -> Res<bool> {
         return Ok(true);
     }
     if let (Some(left), Some(right)) = (a.unchanged_bytes(), b.unchanged_bytes()) {
-        return Ok(spans(
-            a.class(),
-            (&left.0, left.1),
-            (&right.0, right.1),
-            depth,
-        ));
+        return unchanged([a, b], (&left.0, left.1), (&right.0, right.1), depth);
     }
     if a.present().count() != b.present().count() {
         return Ok(false);
@@ -32,6 +27,28 @@ pub fn equal(a: &Node, b: &Node, depth: usize) -> Res<bool> {
         }
     }
     Ok(a.with_unknown(|left| b.with_unknown(|right| unknown_equal(left, right))))
+}
+
+/// Two messages that took a whole walk to prove equal are next compared by their deterministic bytes,
+/// which they then keep.
+fn unchanged(both: [&Node; 2], a: (&Input, Span), b: (&Input, Span), depth: usize) -> Res<bool> {
+    if depth > 0 || a.1.len().max(b.1.len()) > 1 << 30 {
+        return Ok(spans(both[0].class(), a, b, depth));
+    }
+    if a.0.part(a.1) == b.0.part(b.1) {
+        return Ok(true);
+    }
+    let bytes = |node| Ok(super::encode::encode(node, Order::Deterministic)?.0);
+    let was_before = |node: &&Node| node.has_extra() && node.rewritten().was_before;
+    if both.iter().all(was_before) && *bytes(both[0])? == *bytes(both[1])? {
+        return Ok(true);
+    }
+    let are_equal = spans(both[0].class(), a, b, depth);
+    if are_equal {
+        both.iter()
+            .for_each(|node| node.rewritten().was_before = true);
+    }
+    Ok(are_equal)
 }
 
 fn spans(class: &Class, a: (&Input, Span), b: (&Input, Span), depth: usize) -> bool {

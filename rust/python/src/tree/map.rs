@@ -3,7 +3,7 @@
 //! A word that enters a map never leaves it, but to be dropped: only this module can move one.
 #![allow(unsafe_code)]
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::hash::{BuildHasher, RandomState};
 
 use hashbrown::HashTable;
@@ -25,6 +25,8 @@ pub type Map = Instance<MapData>;
 pub struct MapData {
     pub member: OwnedField,
     content: RefCell<Content>,
+    /// The position that an iterator gave last. `for key in map: map[key]` then needs no index.
+    pub latest: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -95,6 +97,7 @@ impl Map {
             MapData {
                 member: member.into(),
                 content: RefCell::default(),
+                latest: Cell::new(0),
             },
         )
     }
@@ -203,6 +206,9 @@ impl Map {
                 if let Some(at) = few.iter().position(is_same) {
                     return Some(at);
                 }
+            }
+            many if many.get(self.latest.get()).is_some_and(is_same) => {
+                return Some(self.latest.get());
             }
             _ => {}
         }

@@ -1,22 +1,52 @@
 //! Expanding, reading and changing one message. Nothing here runs Python code.
 
-use tfwire_core::decode::{Found, Known, Level, Sketch, runs};
-use tfwire_core::wire::Cursor;
+use tfwire_core::decode::{Found, Known, Level, Sketch, Valid, is_wide, runs};
+use tfwire_core::wire::{Cursor, Value};
 
 use super::list::{Items, List};
 use super::map::Map;
 use super::scalars;
-use crate::ffi::{
-    BoundField, Class, ClassInfo, Held, Input, Node, Obj, Res, Role, Span, State, View, Word,
-};
+use crate::ffi::{BoundField, Class, Held, Input, Node, Obj, Res, Role, Span, State, View, Word};
 
-impl<'c> Known for &'c Class {
-    type Field = &'c BoundField;
+/// A class, and an input in whose parts with no oddity a tag says all about its record.
+#[derive(Clone, Copy)]
+struct Plain<'a>(&'a Class, Valid<'a>);
+
+impl<'a> Known<'a> for Plain<'a> {
+    type Field = &'a BoundField;
 
     #[inline(always)]
-    fn by_tag(self, tag: u32) -> Option<(&'c BoundField, bool)> {
-        let member = ClassInfo::by_tag(self, tag)?;
+    fn by_tag(self, tag: u32) -> Option<(&'a BoundField, bool)> {
+        let member = self.0.by_tag(tag)?;
         Some((member, matches!(member.role, Role::List | Role::Map)))
+    }
+
+    #[inline(always)]
+    fn value(self, _: &BoundField, tag: u32, cursor: &mut Cursor<'a>) -> Option<Value<'a>> {
+        #[inline(never)]
+        fn group<'a>(valid: Valid<'a>, mut cursor: Cursor<'a>) -> (&'a [u8], usize) {
+            (valid.group(&mut cursor), cursor.pos())
+        }
+        if tag & 7 != 3 {
+            return Some(cursor.value(tag));
+        }
+        let (content, end) = group(self.1, *cursor);
+        cursor.skip(end - cursor.pos());
+        Some(Value::Group(content))
+    }
+
+    #[inline(always)]
+    fn read_extension(
+        self,
+        cursor: &mut Cursor<'a>,
+    ) -> Option<((&'a BoundField, bool), Value<'a>)> {
+        let (Self(class, valid), tag) = (self, cursor.tag());
+        let field = class
+            .table()
+            .extendable
+            .then(|| class.table().field_for(tag, valid.report.extensions))??;
+        let member = class.member(field);
+        Some(((member, field.repeated), self.value(member, tag, cursor)?))
     }
 }
 
@@ -59,7 +89,7 @@ impl Node {
             return self.expand_odd(class, input, part);
         }
         // With no oddity there is nothing for the walker to decide.
-        let mut fields = runs(class, part);
+        let mut fields = runs(Plain(class, input.valid()), part);
         for run in &mut fields {
             let member = run.field;
             let word = match member.role {
@@ -74,9 +104,22 @@ impl Node {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn expand_odd(&self, class: &Class, input: &Input, part: &[u8]) -> Res {
-        let mut sketch = Sketch::new(part);
+        match is_wide(class.table()) {
+            false => self.expand_by_sketch::<1>(class, input, part),
+            true => self.expand_by_sketch::<4>(class, input, part),
+        }
+    }
+
+    #[inline(never)]
+    fn expand_by_sketch<const WORDS: usize>(
+        &self,
+        class: &Class,
+        input: &Input,
+        part: &[u8],
+    ) -> Res {
+        let mut sketch = Sketch::<WORDS>::new(part);
         if !sketch.read(input.valid(), class.table()) {
             return self.expand_by_walker(class, input, part);
         }
@@ -85,7 +128,7 @@ impl Node {
         for (records, _) in sketch.fields() {
             let mut cursor = Cursor::new(records);
             let tag = cursor.tag();
-            let member = ClassInfo::by_tag(class, tag).expect("a sketch knows its fields");
+            let member = class.by_tag(tag).expect("a sketch knows its fields");
             let word = match member.role {
                 Role::SlotScalar => Word::scalar(scalars::from_wire(
                     class.gil(),

@@ -55,18 +55,20 @@ impl Input {
     /// An input that holds only one message of this one or, with no type, one packed list.
     pub fn copy_part(&self, of: Option<&MessageType>, span: Span) -> Res<Self> {
         let part = self.part(span);
-        let (bytes, report) = (Bytes::new(self.gil(), part)?, self.report.for_normal_part());
-        match of.filter(|_| !self.valid().is_normal(part)) {
-            Some(of) => self.derive(of, bytes),
-            None => Self::new(
-                self.gil(),
-                0,
-                InputData {
-                    bytes: bytes.into(),
-                    report,
-                },
-            ),
-        }
+        let bytes = Bytes::new(self.gil(), part)?;
+        let report = match (of, self.report.for_normal_part()) {
+            (Some(_), Some(report)) if self.valid().is_normal(part) => report,
+            (Some(of), _) => return self.derive(of, bytes),
+            (None, _) => Report::default(),
+        };
+        Self::new(
+            self.gil(),
+            0,
+            InputData {
+                bytes: bytes.into(),
+                report,
+            },
+        )
     }
 
     /// An input that holds, in normal form, the message that these parts of this one make.

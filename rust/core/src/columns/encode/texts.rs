@@ -165,7 +165,7 @@ fn rewritten(
 
 fn normalise(of: &MessageType, data: &[u8], out: &mut Vec<u8>) -> Outcome {
     let report = &validate(of, data, usize::MAX).map_err(Fault::new)?;
-    if report.is_normal() && !of.reaches_map {
+    if report.is_normal() && !(Valid { data, report }).may_be_unsorted(of) {
         out.extend_from_slice(data);
         return Ok(());
     }

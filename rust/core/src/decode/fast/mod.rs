@@ -9,13 +9,13 @@ mod raw;
 use std::ops::Range;
 use std::ptr::null;
 
-use self::raw::{child, cold, look_again, owner, payload, repeats, skip};
+use self::raw::{child, cold, look_again, owner, repeats, short_payload, skip};
 use super::Cause;
-use super::validate::Validator;
+use super::validate::{AFTER_UNKNOWN, LONG_GROUP, Validator};
 use crate::schema::MessageType;
 use crate::schema::steps::{Action, Step, Steps, Tally, is_tallied};
 use crate::wire::packed;
-use crate::wire::{self, Malformed, is_ascii_within};
+use crate::wire::{self, MAX_LENGTH, Malformed, is_ascii_within};
 
 /// What the loop made of one record.
 enum Checked {
@@ -89,7 +89,7 @@ impl Validator<'_> {
                         continue;
                     }
                 }
-                if tag < next {
+                if (tag as u64) < next {
                     cold();
                     self.mark(self.offset(at));
                 }
@@ -136,7 +136,7 @@ impl Validator<'_> {
             if is(Action::Message) {
                 self.child_message::<false>(step, value, end, depth)
             } else if is(Action::Text) {
-                match payload(value, end) {
+                match self.bounds(value, end) {
                     Some((start, stop)) if *value >= step.least && self.is_text(start, stop) => {
                         Checked::EndsAt(stop)
                     }
@@ -155,7 +155,7 @@ impl Validator<'_> {
                     after => Checked::EndsAt(after),
                 }
             } else if step.action == Action::Group && depth > 0 {
-                self.child_group(step, at, value, end, depth)
+                self.child_group(step, value, end, depth)
             } else if let Some(after) = self.simple(step, at, value, end) {
                 Checked::EndsAt(after)
             } else if step.action == Action::Tallied {
@@ -204,7 +204,7 @@ impl Validator<'_> {
     ) -> Checked {
         // SAFETY: by the caller's promise; and a payload lies in `self.data`.
         unsafe {
-            let Some((start, stop)) = payload(length, end).filter(|_| depth > 0) else {
+            let Some((start, stop)) = self.bounds(length, end).filter(|_| depth > 0) else {
                 return Checked::Rare;
             };
             if TALLIED || start != stop {
@@ -224,18 +224,21 @@ impl Validator<'_> {
     unsafe fn child_group(
         &mut self,
         step: &Step,
-        at: *const u8,
         content: *const u8,
         end: *const u8,
         depth: usize,
     ) -> Checked {
-        self.mark(self.offset(at));
         // SAFETY: by the caller's promise.
         let stop = unsafe { self.walk::<true>(child(step), content, end, depth - 1) };
         if stop.is_null() {
             return Checked::Bad;
         }
         let content = self.offset(content)..self.offset(stop);
+        let has_short_end =
+            stop != end && step.tag < 0x80 && u16::from(self.data[content.end]) == step.tag + 1;
+        if has_short_end && content.len() < LONG_GROUP {
+            return Checked::EndsAt(stop.wrapping_add(1));
+        }
         match self.end_group(step.tag.into(), content, self.offset(end), depth - 1) {
             Some(after) => Checked::EndsAt(self.data.as_ptr().wrapping_add(after)),
             None => Checked::Bad,
@@ -281,7 +284,7 @@ impl Validator<'_> {
             } else if step.action == Action::Fixed32 && room >= 4 {
                 (value.add(4), value.cast::<u32>().read_unaligned() == 0)
             } else {
-                let (start, stop) = payload(value, end)?;
+                let (start, stop) = self.bounds(value, end)?;
                 let len = stop.addr() - start.addr();
                 (step.action == Action::Bytes
                     || step.action == Action::PackedVarints
@@ -315,9 +318,9 @@ impl Validator<'_> {
         step: &Step,
         at: *const u8,
         end: *const u8,
-        next: usize,
+        next: u64,
         depth: usize,
-    ) -> (*const u8, usize) {
+    ) -> (*const u8, u64) {
         // SAFETY: as in `walk`.
         unsafe {
             let (tag_len, wire_type) = (1 + usize::from(*at >> 7), *at & 7);
@@ -325,7 +328,7 @@ impl Validator<'_> {
                 && let Some(after) = skip(wire_type, at.add(tag_len), end)
             {
                 self.report.has_unknown = true;
-                return (after, u32::MAX as usize);
+                return (after, AFTER_UNKNOWN);
             }
             if step
                 .action
@@ -344,15 +347,14 @@ impl Validator<'_> {
                 }
             }
             let rest = self.offset(at)..self.offset(end);
-            let checked = self.check_by_tag(owner(steps), rest, next as u32, depth);
+            let checked = self.check_by_tag(owner(steps), rest, next, depth);
             checked.map_or((null(), 0), |(after, next)| {
-                (self.data.as_ptr().add(after), next as usize)
+                (self.data.as_ptr().add(after), next)
             })
         }
     }
 
-    /// Checks the entries that follow each other from `first`, up to one whose length is not
-    /// normal. Gives their end, or null.
+    /// Checks the entries that follow each other from `first`. Gives their end, or null.
     ///
     /// # Safety
     /// As `walk`; `step` is a map's, its tag runs from `first` to `length`, and `length < end`.
@@ -372,15 +374,15 @@ impl Validator<'_> {
             let tag_len = length.addr() - first.addr();
             let mut p = first;
             let (mut seen, mut twice) = (0u64, 0u64);
-            while let Some((entry, stop)) = payload(p.add(tag_len), end) {
+            while let Some((entry, stop)) = self.bounds(p.add(tag_len), end) {
                 let mut bit = 1;
                 let settled = 'entry: {
                     if key_step.action == Action::Text
                         && stop.addr() - entry.addr() >= 4
                         && *entry == 0x0a
-                        && let Some((key, key_end)) = payload(entry.add(1), stop.sub(2))
+                        && let Some((key, key_end)) = self.bounds(entry.add(1), stop.sub(2))
                         && *key_end == 0x12
-                        && let Some((value, value_end)) = payload(key_end.add(1), stop)
+                        && let Some((value, value_end)) = self.bounds(key_end.add(1), stop)
                         && value_end == stop
                         && self.is_text(key, key_end)
                     {
@@ -425,6 +427,34 @@ impl Validator<'_> {
             }
             p
         }
+    }
+
+    /// The bounds of the payload whose length is at `p`, if that fits before `end`.
+    ///
+    /// # Safety
+    /// `p < end` lie in `self.data`.
+    #[inline(always)]
+    unsafe fn bounds(&mut self, p: *const u8, end: *const u8) -> Option<(*const u8, *const u8)> {
+        // SAFETY: by the caller's promise.
+        unsafe { short_payload(p, end) }.or_else(
+            #[inline(always)]
+            || {
+                cold();
+                let word = u64::from_le_bytes(*self.data[self.offset(p)..].first_chunk()?);
+                let width = (!word & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8 + 1;
+                let len = packed::compact(word, 0);
+                if width > 5
+                    || len > MAX_LENGTH as u64
+                    || width + len as usize > end.addr() - p.addr()
+                {
+                    return None;
+                }
+                if width > 1 && word >> (8 * width - 8) & 0xff == 0 {
+                    self.mark(self.offset(p));
+                }
+                Some((p.wrapping_add(width), p.wrapping_add(width + len as usize)))
+            },
+        )
     }
 
     /// # Safety

@@ -4,8 +4,6 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::schema::MessageType;
 use crate::schema::steps::{Step, Steps};
-use crate::wire::Reader;
-use crate::wire::packed::Domain;
 
 /// The tag at `at`, its step and the place of its value, where the first byte alone found no step.
 /// That of number 0 stands for none: the tag is longer than two bytes, padded, or has no value.
@@ -60,14 +58,14 @@ pub unsafe fn repeats(first: *const u8, len: usize, p: *const u8, end: *const u8
 /// The end of the value at `p`, if it is of the common kinds and fits before `end`.
 ///
 /// # Safety
-/// As `payload`.
+/// As `short_payload`.
 #[inline(always)]
 pub unsafe fn skip(wire_type: u8, p: *const u8, end: *const u8) -> Option<*const u8> {
     let room = end.addr() - p.addr();
     // SAFETY: by the caller's promise, and the check on `room`.
     unsafe {
         let len = match wire_type {
-            2 => return payload(p, end).map(|(_, stop)| stop),
+            2 => return short_payload(p, end).map(|(_, stop)| stop),
             0 => 1 + (0..room.min(10)).find(|&at| *p.add(at) < 0x80)?,
             1 => 8,
             5 => 4,
@@ -77,12 +75,12 @@ pub unsafe fn skip(wire_type: u8, p: *const u8, end: *const u8) -> Option<*const
     }
 }
 
-/// The bounds of the payload whose length is at `p`, if that is unpadded and fits before `end`.
+/// The bounds of the payload whose length is at `p`, if that has one or two bytes, is unpadded, and fits before `end`.
 ///
 /// # Safety
 /// `p < end`, and the bytes between them are readable.
 #[inline(always)]
-pub unsafe fn payload(p: *const u8, end: *const u8) -> Option<(*const u8, *const u8)> {
+pub unsafe fn short_payload(p: *const u8, end: *const u8) -> Option<(*const u8, *const u8)> {
     // SAFETY: the reads and the result lie between `p` and `end`, by the checks on `room`.
     unsafe {
         let room = end.addr() - p.addr();
@@ -92,18 +90,10 @@ pub unsafe fn payload(p: *const u8, end: *const u8) -> Option<(*const u8, *const
         } else if room > 1 && (1..0x80).contains(&*p.add(1)) {
             (2, first & 0x7f | usize::from(*p.add(1)) << 7)
         } else {
-            long_length(std::slice::from_raw_parts(p, room))?
+            return None;
         };
         (start + len <= room).then(|| (p.add(start), p.add(start + len)))
     }
-}
-
-/// The size and the value of the length that starts `bytes`, if it is unpadded.
-#[cold]
-fn long_length(bytes: &[u8]) -> Option<(usize, usize)> {
-    let mut reader = Reader::new(bytes);
-    let len = reader.length().ok()?;
-    (Domain::Any.is_normal(len as u64, reader.since(0))).then_some((reader.pos(), len))
 }
 
 /// Marks a branch as unlikely.
