@@ -1,15 +1,12 @@
 """Messages to and from protobuf's JSON mapping, with the functions of google's json_format."""
 
 import json
-import operator
-import reprlib
-from collections.abc import Mapping
+import sys
 from typing import Any, TypeVar
 
 from tfwire._base import interruptible
 from tfwire._runtime.backend import json as _json
 from tfwire._runtime.shared.json_fault import Change, JsonFault
-from tfwire._runtime.shared.json_spellings import STAND_IN as _STAND_IN
 from tfwire.protobuf._formats.json_errors import (
     EnumStringValueParseError,
     Error,
@@ -17,6 +14,7 @@ from tfwire.protobuf._formats.json_errors import (
     SerializeToJsonError,
     parse_error,
     print_error,
+    values_error,
 )
 from tfwire.protobuf._formats.transcoding import class_finder, to_fill, to_print
 from tfwire.protobuf.descriptor_pool import DescriptorPool
@@ -37,18 +35,10 @@ _M = TypeVar("_M", bound=Message)
 
 _TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
-# No field takes a stand-in, so the parser reports it with its path, unless the field is ignored.
-_STAND_IN_DIGITS = len(str(_STAND_IN))
+_FIND_IN_DEFAULT_POOL = class_finder(None)
 
 # The faults of text that is not well formed. google's runtime finds these before it sets any field.
 _MALFORMED = {"colon", "duplicate", "end", "escape", "key", "list_end", "object_end", "open_string"}
-
-
-class _BoolForInteger(Exception):
-    """A lenient parse of a dict met a bool for an integer, which is right for NumPy's."""
-
-    def __init__(self, error: ParseError) -> None:
-        self.error = error
 
 
 def MessageToJson(
@@ -160,7 +150,7 @@ def _read_text(text: str | bytes | bytearray, *options: Any, lenient: bool = Fal
             raise ParseError(
                 f"Failed to parse JSON: byte {error.start} is not UTF-8; save the text as UTF-8"
             ) from None
-    _merge(text.removeprefix("\ufeff"), *options, lenient=lenient, refused=None)
+    _merge(text.removeprefix("\ufeff"), *options, lenient=lenient)
 
 
 def ParseDict(
@@ -178,84 +168,42 @@ def ParseDict(
     return message
 
 
-def _read_values(js_dict: Any, *options: Any, lenient: bool = False, numeric: bool = False) -> None:
-    refused: list[Any] = [None, None]  # the places of NumPy's False and True
+def _read_values(
+    document: Any,
+    message: Message,
+    ignore_unknown: bool,
+    pool: DescriptorPool | None,
+    limit: int,
+    lenient: bool = False,
+) -> None:
+    """As `_merge`, from Python values."""
+    message = to_fill(message)
+    cls, depth = type(message), 100 if limit == 100 else _depth(limit)
+    find = _FIND_IN_DEFAULT_POOL if pool is None else class_finder(pool)
+    ignore, levels = bool(ignore_unknown), sys.getrecursionlimit()
+    # Tracking costs time for each field, and an empty message has nothing to replace.
+    track = bool(Message.ListFields(message))
     try:
-        text = _dumps(js_dict, refused, numeric)
+        data, changes = _json.parse_values(
+            document, cls, find, ignore, lenient, depth, track, levels
+        )
+        if (
+            not data and not track and not (type(document) is dict and not document)
+        ):  # to learn whether it names any field
+            _, changes = _json.parse_values(
+                document, cls, find, ignore, lenient, depth, True, levels
+            )
+    except JsonFault as fault:
+        if fault.before:
+            _apply(message, *fault.before, depth)
+        raise values_error(fault, limit) from None
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
-    except (TypeError, ValueError) as error:
-        raise ParseError(f"Failed to parse JSON: {error}") from None
-    try:
-        _merge(text, *options, lenient=lenient, refused=refused)
-    except _BoolForInteger as fault:
-        if numeric or all(each is None for each in refused[:2]):
-            raise fault.error from None
-        _read_values(js_dict, *options, lenient=True, numeric=True)
+    _apply(message, data, changes, depth)
 
 
-def _dumps(document: Any, refused: list[Any], numeric: bool) -> str:
-    """The document as text. A value with no JSON form goes to `refused`, and has a stand-in.
-
-    With `numeric`, NumPy's bools have the stand-ins that a lenient parse takes for 0 and 1.
-    """
-
-    def default(value: Any) -> object:
-        try:
-            plain = _plain(value)
-        except (TypeError, ValueError):
-            refused.append(value)
-            return _STAND_IN + len(refused) - 1
-        if not isinstance(plain, bool):
-            return plain
-        refused[plain] = value
-        return _STAND_IN + plain if numeric else plain
-
-    try:
-        return json.dumps(document, default=default)
-    except TypeError:
-        # json.dumps never passes a key to `default`. Converting keys in Python is slow, so it is
-        # done only for a document that needs it.
-        return json.dumps(_with_plain_keys(document), default=default)
-
-
-def _with_plain_keys(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_with_plain_keys(each) for each in value]
-    if not isinstance(value, Mapping):
-        return value
-    return {
-        key if isinstance(key, str | int | float) else _plain(key): _with_plain_keys(each)
-        for key, each in value.items()
-    }
-
-
-def _plain(value: Any) -> object:
-    """The JSON value for a mapping, bytes, or a scalar of another library, such as NumPy."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, bytes | bytearray):
-        return value.decode()
-    if getattr(value, "dtype", None) == "bool":
-        return value.tolist()
-    if hasattr(value, "__index__"):
-        return operator.index(value)
-    if hasattr(value, "__float__"):
-        number = float(value)
-        return int(value) if number and number.is_integer() else number
-    raise TypeError(_no_form(value))
-
-
-def _no_form(value: Any) -> str:
-    return f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form"
-
-
-def _blame(fault: JsonFault, text: str, refused: list[Any]) -> JsonFault:
-    """The fault, in terms of the value that was refused if it lies at a stand-in."""
-    token = text[fault.offset : fault.offset + _STAND_IN_DIGITS]
-    if token.isdigit() and 0 <= (position := int(token) - _STAND_IN) < len(refused):
-        return JsonFault("no_form", fault.offset, _no_form(refused[position]), fault.steps)
-    return fault
+def _depth(limit: int) -> int:
+    return int(max(0, min(limit, 2**29)))
 
 
 def _merge(
@@ -266,17 +214,15 @@ def _merge(
     limit: int,
     *,
     lenient: bool,
-    refused: list[Any] | None,
 ) -> None:
     """Reads `text` into `message`.
 
     With `lenient`, it reads what google's runtime reads and, as that does, keeps the fields before
-    an error. `refused` is None for the caller's own text, and from `_dumps` for a dict's.
+    an error.
     """
-    locate = refused is None
     message = to_fill(message)
     filled = bool(Message.ListFields(message))
-    depth = int(max(0, min(limit, 2**29)))
+    depth = _depth(limit)
     arguments = text, type(message), class_finder(pool), bool(ignore_unknown), lenient, depth
     try:
         data, changes = interruptible.call(len(text), _json.parse, *arguments, filled)
@@ -285,14 +231,12 @@ def _merge(
     except JsonFault as fault:
         if fault.before and fault.kind not in _MALFORMED and fault.offset < len(text):
             _apply(message, *fault.before, depth)
-        refusal = parse_error(_blame(fault, text, refused or []), text, limit, locate=locate)
-        is_bool = fault.kind == "integer" and text.startswith(("true", "false"), fault.offset)
-        raise (_BoolForInteger(refusal) if lenient and refused and is_bool else refusal) from None
+        raise parse_error(fault, text, limit) from None
     except UnicodeEncodeError as error:
         if lenient:  # as an escape, a lone surrogate may lie in an ignored field
             text = text.encode(errors="backslashreplace").decode()
-            return _merge(text, message, ignore_unknown, pool, limit, lenient=True, refused=None)
-        raise parse_error(JsonFault("surrogate", error.start), text, limit, locate=locate) from None
+            return _merge(text, message, ignore_unknown, pool, limit, lenient=True)
+        raise parse_error(JsonFault("surrogate", error.start), text, limit) from None
     except RecursionError:
         raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
     _apply(message, data, changes, depth)

@@ -14,8 +14,11 @@ class JsonFault(Exception):
     """A failure of some `kind`, at `offset` characters into the text if it was being read.
 
     `detail` names the type or value concerned. `steps` leads from the failure up to the root.
-    `before` is the result of a lenient parse up to the failure.
+    `before` is the result of a lenient parse up to the failure. `culprit` is the key or value at
+    fault, if Python values were being read.
     """
+
+    culprit: object = None
 
     def __init__(
         self,

@@ -13,15 +13,10 @@ from typing import Any
 
 from tfwire._runtime.shared import json_strings
 
-__all__ = ["FLOAT_OVERFLOW", "STAND_IN", "respell"]
+__all__ = ["FLOAT_OVERFLOW", "respell"]
 
 # The least number that rounds to a 32-bit infinity.
 FLOAT_OVERFLOW = 2.0**128 - 2.0**103
-
-# In the text made from a dict, a huge number stands in for each value that has no JSON form.
-# The first two are NumPy's False and True, which google takes for numbers, unlike Python's own.
-STAND_IN: int = 10**319
-_NUMPY_BOOLS = {str(STAND_IN): '"0"', str(STAND_IN + 1): '"1"'}
 
 
 def respell(kind: str, token: str) -> str | None:
@@ -29,8 +24,6 @@ def respell(kind: str, token: str) -> str | None:
 
     For example, `respell("integer", '"1_0"')` is `"10"`.
     """
-    if kind != "value":
-        token = _NUMPY_BOOLS.get(token, token)
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         return json.dumps(_READERS[kind](json.loads(token)))
     return None

@@ -1,9 +1,11 @@
 """json_format's exceptions, and the wording of every fault that a back end reports."""
 
 import re
+import reprlib
 
 from tfwire._base import errors as _errors
 from tfwire._runtime.shared.json_fault import JsonFault, Step
+from tfwire._runtime.shared.json_values import BUILT_INS, token
 from tfwire.protobuf._formats.transcoding import TYPOGRAPHIC_QUOTE, place, printable
 
 __all__ = [
@@ -11,8 +13,10 @@ __all__ = [
     "Error",
     "ParseError",
     "SerializeToJsonError",
+    "inside",
     "parse_error",
     "print_error",
+    "values_error",
 ]
 
 
@@ -103,13 +107,12 @@ _PARSE_CAUSES = {
         'Message type "{detail}" has no field named {token}; '
         "pass ignore_unknown_fields=True to skip it"
     ),
-    "no_form": "{detail}",
     "no_type": '"@type" is missing from this Any',
     "no_value": '"value" is missing from this Any, which holds a {detail}',
     "oneof": '{token} is a second field of the oneof "{detail}"; give only one',
     "range": "{token} is out of range for {detail}",
     "size": "a field takes 2 GiB or more, which protobuf cannot hold",
-    "surrogate": "the text holds an unpaired surrogate, which is not a character",
+    "surrogate": "a string holds an unpaired surrogate, which is not a character",
     "type_url": _NO_TYPE,
 }
 _PRINT_CAUSES = {
@@ -147,10 +150,11 @@ def _path(steps: list[Step]) -> str:
     return "".join(parts).removeprefix(".")
 
 
-def _inside(steps: list[Step]) -> str:
+def inside(steps: list[Step], path: str = "") -> str:
+    """Such as " inside node[1].name", or "" at the root. `path` spares it making the path again."""
     if len(steps) > 24:
         return f" inside {_path(steps[-8:])}...{_path(steps[:8])}"
-    return f" inside {_path(steps)}" if steps else ""
+    return f" inside {path or _path(steps)}" if steps else ""
 
 
 def _detail(fault: JsonFault) -> str:
@@ -183,32 +187,53 @@ def _cause(fault: JsonFault, text: str, limit: int) -> str:
     before = text[max(fault.offset - 200, 0) : fault.offset]
     ahead = text[fault.offset : fault.offset + 200]
     match = _TOKEN.match(ahead)
-    token = printable(match[0], _SHOWN) if match else "the end of the text"
-    if fault.kind in _PARSE_CAUSES:
-        return _PARSE_CAUSES[fault.kind].format(token=token, detail=_detail(fault), limit=limit)
+    shown = printable(match[0], _SHOWN) if match else "the end of the text"
     if fault.kind == "escape":
         if re.match(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", ahead):
             return f"{ahead[:6]} is an unpaired surrogate, which is not a character"
         escape = printable(ahead[: 6 if ahead.startswith("\\u") else 2], _SHOWN)
         return f"{escape} is not an escape of JSON; write a backslash as \\\\"
     if fault.kind == "open_string":
-        cause = f"expected a string's closing quote, found {token}"
+        cause = f"expected a string's closing quote, found {shown}"
     else:
-        found = f"'{token}'" if len(token) == 1 and not token.isalnum() else token
-        cause = f"expected {_EXPECTED[fault.kind]}, found {found}"
-    return cause + _advice(fault.kind, before, ahead)
+        cause = _wording(fault, shown, limit)
+    return cause if fault.kind in _PARSE_CAUSES else cause + _advice(fault.kind, before, ahead)
 
 
-def parse_error(fault: JsonFault, text: str, limit: int, *, locate: bool) -> ParseError:
-    """The error for a fault in `text`, with its line and column if `locate`."""
-    line, column = place(text, fault.offset)
-    where = f" at line {line}, column {column}" if locate else ""
+def _wording(fault: JsonFault, shown: str, limit: int) -> str:
+    """The cause of a fault at the token `shown`."""
+    if fault.kind in _PARSE_CAUSES:
+        return _PARSE_CAUSES[fault.kind].format(token=shown, detail=_detail(fault), limit=limit)
+    found = f"'{shown}'" if len(shown) == 1 and not shown.isalnum() else shown
+    return f"expected {_EXPECTED[fault.kind]}, found {found}"
+
+
+def _error(fault: JsonFault, where: str, cause: str) -> ParseError:
     cls = EnumStringValueParseError if fault.kind == "enum_name" else ParseError
-    error = cls(f"Failed to parse JSON{where}{_inside(fault.steps)}: {_cause(fault, text, limit)}")
-    error.path = _path(fault.steps)
-    if locate:
-        error.line, error.column = line, column
+    path = _path(fault.steps) if fault.steps else ""
+    error = cls(f"Failed to parse JSON{where}{inside(fault.steps, path)}: {cause}")
+    error.path = path
     return error
+
+
+def parse_error(fault: JsonFault, text: str, limit: int) -> ParseError:
+    """The error for a fault in `text`."""
+    line, column = place(text, fault.offset)
+    error = _error(fault, f" at line {line}, column {column}", _cause(fault, text, limit))
+    error.line, error.column = line, column
+    return error
+
+
+def values_error(fault: JsonFault, limit: int) -> ParseError:
+    """The error for a fault in Python values."""
+    value = fault.culprit
+    if type(value) not in BUILT_INS or fault.kind == "key":
+        cause = f"{reprlib.repr(value)}, of type {type(value).__name__}, has no JSON form"
+        return _error(fault, "", cause)
+    text = token(value[:_SHOWN] if type(value) is str else value)
+    cause = _wording(fault, printable(text, _SHOWN), limit)
+    is_word = fault.kind == "number" and type(value) is float
+    return _error(fault, "", cause + "; put it in quotes" * is_word)
 
 
 def print_error(fault: JsonFault) -> SerializeToJsonError:
@@ -216,4 +241,4 @@ def print_error(fault: JsonFault) -> SerializeToJsonError:
     classes = {"type_url": _UnknownTypeError, "payload": _PayloadError}
     cls = classes.get(fault.kind, _InvalidValueError)
     cause = _PRINT_CAUSES[fault.kind].format(detail=_detail(fault))
-    return cls(f"Failed to write JSON{_inside(fault.steps)}: {cause}")
+    return cls(f"Failed to write JSON{inside(fault.steps)}: {cause}")

@@ -78,5 +78,7 @@ def place(text: str, at: int) -> tuple[int, int]:
 
 def printable(text: str, limit: int) -> str:
     """`text`, cut short and with nothing in it that a terminal would act on."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:limit])
+    shown = text[:limit]
+    if not shown.isprintable():
+        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown)
     return shown + "..." * (len(text) > limit)

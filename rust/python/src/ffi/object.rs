@@ -385,19 +385,26 @@ impl Obj {
     /// A dict's items; nothing if it is not a dict. If it is changed meanwhile, some may be missed.
     #[inline(always)]
     pub fn dict_items(&self) -> impl Iterator<Item = (Self, Self)> {
-        let (mut at, mut key, mut value) = (0, ptr::null_mut(), ptr::null_mut());
+        let mut at = 0;
+        std::iter::from_fn(move || self.dict_next(&mut at))
+    }
+
+    /// One step of `dict_items`, from a position that starts at 0.
+    #[inline(always)]
+    pub fn dict_next(&self, at: &mut isize) -> Option<(Self, Self)> {
+        let (mut key, mut value) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: `PyDict_Next` checks the type, and the position against the dict as it is now.
-        std::iter::from_fn(move || unsafe {
+        unsafe {
             #[cfg(Py_GIL_DISABLED)]
             let mut section = std::mem::zeroed();
             #[cfg(Py_GIL_DISABLED)]
             PyCriticalSection_Begin(&mut section, self.as_ptr());
-            let found = PyDict_Next(self.as_ptr(), &mut at, &mut key, &mut value) != 0;
+            let found = PyDict_Next(self.as_ptr(), at, &mut key, &mut value) != 0;
             let item = found.then(|| (Self::borrowed(key), Self::borrowed(value)));
             #[cfg(Py_GIL_DISABLED)]
             PyCriticalSection_End(&mut section);
             item
-        })
+        }
     }
 
     #[inline(always)]

@@ -8,9 +8,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 use tfwire_core::transcode::json::{self, Change, ParseOptions, PrintOptions, Step};
 
+use super::json_values::Values;
 use super::resolver::{Resolver, serialize};
 use super::text::transcode;
 use crate::api::{Enum, message_type};
+use crate::ffi::Obj;
 
 pyo3::import_exception!(tfwire._runtime.shared.json_fault, JsonFault);
 
@@ -62,6 +64,46 @@ fn parse<'py>(
 }
 
 #[pyfunction]
+#[expect(
+    clippy::too_many_arguments,
+    reason = "they are the options of `parse`, and one more"
+)]
+fn parse_values<'py>(
+    document: &Bound<'py, PyAny>,
+    cls: &Bound<'py, PyAny>,
+    resolve: Py<PyAny>,
+    ignore_unknown: bool,
+    lenient: bool,
+    max_depth: usize,
+    track: bool,
+    most_levels: usize,
+) -> PyResult<(Bound<'py, PyBytes>, Vec<Change>)> {
+    let (py, of) = (cls.py(), message_type(cls)?);
+    let options = ParseOptions {
+        ignore_unknown,
+        lenient,
+        max_depth,
+        track,
+    };
+    let (mut types, values) = (
+        Resolver::new(resolve),
+        Values::new(Obj::from(document), most_levels),
+    );
+    let (outcome, mut values) = json::parse_from(&of, values, 256, &options, &mut types);
+    values.raised.take().map_or_else(|| types.finish(), Err)?;
+    let parsed = outcome.or_else(|mut fault| {
+        let culprit = values.culprit(std::mem::take(&mut fault.offset)).clone();
+        raise(py, *fault, "").or_else(|error| {
+            error
+                .value(py)
+                .setattr(pyo3::intern!(py, "culprit"), culprit.into_bound(py))?;
+            Err(error)
+        })
+    })?;
+    Ok((PyBytes::new(py, &parsed.bytes), parsed.changes))
+}
+
+#[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "they are google's options")]
 fn render<'py>(
     message: &Bound<'py, PyAny>,
@@ -101,6 +143,7 @@ fn set_enum_names(r#enum: &Enum, names: HashMap<String, String>) {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(parse, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_values, module)?)?;
     module.add_function(wrap_pyfunction!(render, module)?)?;
     module.add_function(wrap_pyfunction!(set_enum_names, module)?)
 }

@@ -1,6 +1,7 @@
 //! The submodules for text format, JSON, varints and .proto files.
 
 pub mod json;
+mod json_values;
 pub mod protos;
 mod resolver;
 pub mod schemas;

@@ -1,4 +1,4 @@
-"""JSON text to a message's bytes."""
+"""JSON to a message's bytes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,13 +10,14 @@ from tfwire._base.nesting import Steps, run
 from tfwire._runtime.pure.json.scalars import kind_of, map_key, read_number, read_scalar
 from tfwire._runtime.pure.json.scanner import Scanner
 from tfwire._runtime.pure.json.schema import Resolve, is_map, is_null_value, special_form
+from tfwire._runtime.pure.json.values import Values
 from tfwire._runtime.pure.messages import Message, get_extension, set_extension
 from tfwire._runtime.schema_records import MESSAGE_SET
 from tfwire._runtime.shared import json_strings
 from tfwire._runtime.shared.json_fault import Change, JsonFault, Step
 from tfwire._runtime.shared.json_spellings import respell
 
-__all__ = ["parse"]
+__all__ = ["parse", "parse_values"]
 
 # How many times a lenient parse takes one extension, or one key of a map of messages.
 _MAX_SPELLINGS = 4
@@ -43,15 +44,36 @@ def parse(
     follow. Number 0 means all fields.
     """
     text.encode()  # UnicodeEncodeError for a lone surrogate
-    parser = _Parser(Scanner(text), resolve, ignore_unknown, lenient, max_depth)
+    return _read(_Parser(Scanner(text), resolve, ignore_unknown, lenient, max_depth), cls, track)
+
+
+def parse_values(
+    document: Any,
+    cls: Any,
+    resolve: Resolve,
+    ignore_unknown: bool,
+    lenient: bool,
+    max_depth: int,
+    track: bool,
+    most_levels: int,
+) -> tuple[bytes, list[Change]]:
+    """As `parse`, from dicts and lists. More than `most_levels` of those is a RecursionError."""
+    values = Values(document, most_levels)
+    try:
+        return _read(_Parser(values, resolve, ignore_unknown, lenient, max_depth), cls, track)
+    except JsonFault as fault:
+        fault.culprit, fault.offset = values.places[fault.offset].value, 0
+        raise
+
+
+def _read(parser: "_Parser", cls: Any, track: bool) -> tuple[bytes, list[Change]]:
     message = cls()
     try:
         run(parser.message(message, 1, track))
-        if parser.scanner.peek():
-            raise JsonFault("end", parser.scanner.at)
+        parser.scanner.end()
     except JsonFault as fault:
         fault.steps = parser.steps[::-1]
-        if lenient:
+        if parser.lenient:
             fault.before = Message.SerializePartialToString(message), parser.changes
         raise
     return Message.SerializePartialToString(message), parser.changes

@@ -48,6 +48,10 @@ class Scanner:
         if not self.take(token):
             raise JsonFault(kind, self.at)
 
+    def end(self) -> None:
+        if self.peek():
+            raise JsonFault("end", self.at)
+
     def number(self, kind: str) -> str:
         start, end = self.at, self._end_of(_NUMBER, self.at)
         if start == end:

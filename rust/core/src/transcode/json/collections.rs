@@ -1,6 +1,5 @@
 //! Parsing lists and maps.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::FaultKind;
@@ -9,14 +8,15 @@ use super::lenient::{Entries, MAX_SPELLINGS, is_object};
 use super::parser::Parser;
 use super::scalars;
 use super::scanner::Scanner;
+use super::source::Source;
 use crate::schema::{Field, Kind};
 
 /// A map with more keys than this finds its duplicates by hashing.
 const FEW_KEYS: usize = 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum MapKey<'a> {
-    Text(Cow<'a, [u8]>),
+pub(super) enum MapKey<T> {
+    Text(T),
     Number(u64),
 }
 
@@ -30,7 +30,7 @@ fn is_plain(key: &[u8]) -> bool {
     }
 }
 
-impl<'a> Parser<'a> {
+impl<S: Source> Parser<'_, S> {
     pub fn list(&mut self, field: &Field, depth: usize) -> Outcome {
         let base = self.out.bytes.len();
         let packed = field.packed.then(|| self.open(field.number));
@@ -46,11 +46,11 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     fn elements(&mut self, field: &Field, depth: usize) -> Outcome {
         let mut index = 0;
-        let mut more = self.scanner.open_list()?;
+        let mut more = self.source.open_list()?;
         while more {
             self.element(field, depth).inside(|| Step::Index(index))?;
             index += 1;
-            more = self.scanner.next_element()?;
+            more = self.source.next_element()?;
         }
         Ok(())
     }
@@ -59,10 +59,10 @@ impl<'a> Parser<'a> {
     #[inline]
     fn number_key(&mut self, text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
         scalars::map_key(text, kind, start).or_else(|fault| {
-            let value = self.scanner.at;
-            let read = |s: &mut Scanner| scalars::map_key(s.number(FaultKind::Key)?, kind, start);
+            let value = self.source.at();
+            let read = |s: &mut Scanner| scalars::integer(s.number(FaultKind::Key)?, kind, start);
             let bits = self.respelled(scalars::kind_name(kind), start, read);
-            self.scanner.at = value;
+            self.source.seek(value);
             bits.ok_or(fault)
         })
     }
@@ -70,11 +70,11 @@ impl<'a> Parser<'a> {
     pub fn map(&mut self, number: u32, key_field: &Field, value: &Field, depth: usize) -> Outcome {
         let (outer, first) = (self.keys.len(), self.out.bytes.len());
         let mut entries: Option<Entries> = None;
-        let mut later_keys: Option<HashSet<MapKey<'a>>> = None;
-        let mut more = self.scanner.open_object()?;
+        let mut later_keys: Option<HashSet<MapKey<S::Text>>> = None;
+        let mut more = self.source.open_object()?;
         while more {
-            let start = self.scanner.at;
-            let text = self.scanner.key()?;
+            let start = self.source.at();
+            let text = self.source.key()?;
             let bits = match key_field.kind {
                 Kind::String => None,
                 kind => Some(self.number_key(&text, kind, start)?),
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
             if let Some(entries) = &mut entries {
                 self.remember(base, entries);
             }
-            more = self.scanner.next_member()?;
+            more = self.source.next_member()?;
         }
         self.keys.truncate(outer);
         Ok(())

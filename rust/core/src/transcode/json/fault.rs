@@ -4,12 +4,12 @@
 use super::Parsed;
 use crate::schema::Field;
 
-pub(super) type Outcome<T = ()> = Result<T, Box<JsonFault>>;
+pub type Outcome<T = ()> = Result<T, Box<JsonFault>>;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct JsonFault {
     pub kind: FaultKind,
-    /// The position in the text, in bytes. Zero when printing.
+    /// The place in the source, which for a text counts bytes. Zero when printing.
     pub offset: usize,
     /// The type or value concerned.
     pub detail: String,
@@ -40,7 +40,7 @@ impl Step {
 }
 
 #[inline(always)]
-pub(super) fn fail<T>(kind: FaultKind, offset: usize) -> Outcome<T> {
+pub fn fail<T>(kind: FaultKind, offset: usize) -> Outcome<T> {
     fail_with(kind, offset, "")
 }
 
@@ -114,6 +114,7 @@ fault_kinds! {
     Range = "range",
     Size = "size",
     String = "string",
+    Surrogate = "surrogate",
     Timestamp = "Timestamp",
     TypeUrl = "type_url",
     Utf8 = "utf8",

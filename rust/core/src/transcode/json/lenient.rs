@@ -6,6 +6,7 @@ use super::FaultKind;
 use super::fault::{Outcome, fail};
 use super::parser::Parser;
 use super::scanner::Scanner;
+use super::source::Source;
 use crate::schema::json_layout::{Form, Layout};
 use crate::schema::{Field, MessageType};
 use crate::wire::{Reader, Value};
@@ -32,7 +33,7 @@ pub fn is_object(of: &MessageType) -> bool {
     Layout::of(of).form == Form::Object
 }
 
-impl Parser<'_> {
+impl<S: Source> Parser<'_, S> {
     /// Adds the entries written since `base` to `entries`.
     #[cold]
     pub fn remember(&mut self, base: usize, entries: &mut Entries) {
@@ -44,17 +45,6 @@ impl Parser<'_> {
             *known = (known.0 + 1, message.to_vec());
         }
         self.out.bytes.extend_from_slice(&written);
-    }
-
-    /// Reads a scalar of some `kind`. If `read` refuses it, a lenient parse tries its respelling.
-    #[inline(always)]
-    pub fn spelled<T>(
-        &mut self,
-        kind: &str,
-        read: impl Fn(&mut Scanner<'_>) -> Outcome<T>,
-    ) -> Outcome<T> {
-        let start = self.scanner.at;
-        read(&mut self.scanner).or_else(|fault| self.respelled(kind, start, read).ok_or(fault))
     }
 
     /// Passes the scalar at `start`, and gives `read` the specification's spelling of it.
@@ -69,52 +59,36 @@ impl Parser<'_> {
         if !self.options.lenient {
             return None;
         }
-        let token = self.scanner.scalar_at(start)?;
+        let token = self.source.scalar_at(start)?;
         // An unknown enum name, such as "NEW", is common and is no number: spare the call.
         if kind == "enum" && matches!(token.as_bytes(), [b'"', b'A'..=b'Z', ..]) {
             return None;
         }
-        read(&mut Scanner::new(&self.types.respell(kind, token)?)).ok()
+        read(&mut Scanner::new(&self.types.respell(kind, &token)?)).ok()
     }
 
     /// Reads a string or a list in place of a message. google's runtime takes the items for keys,
     /// so `[]` is an empty message, and so is `["x"]` if the unknown field `x` is ignored.
     #[cold]
     pub fn bare_keys(&mut self, of: &MessageType) -> Outcome {
-        let start = self.scanner.at;
+        let start = self.source.at();
         let is_ignored = |key: &[u8]| {
             self.options.ignore_unknown && Layout::of(of).fields.find(&of.fields, key).is_none()
         };
         let mut ignored = true;
-        if let Ok(mut more) = self.scanner.open_list() {
+        if let Ok(mut more) = self.source.open_list() {
             while more && ignored {
-                ignored = (self.scanner.string(FaultKind::Key)).is_ok_and(|key| is_ignored(&key));
-                more = ignored && self.scanner.next_element()?;
+                ignored = (self.source.string(FaultKind::Key)).is_ok_and(|key| is_ignored(&key));
+                more = ignored && self.source.next_element()?;
             }
         } else {
-            let text = self.scanner.string(FaultKind::Object)?;
+            let text = self.source.string(FaultKind::Object)?;
             ignored = text.chunks(1).all(is_ignored);
         }
         match ignored {
             true => Ok(()),
             false => fail(FaultKind::Object, start),
         }
-    }
-
-    /// Whether the key at `start` is the first with its spelling in the object that opens at `object`.
-    #[cold]
-    pub fn is_new_spelling(&mut self, object: usize, start: usize, key: &[u8]) -> Outcome<bool> {
-        let value = std::mem::replace(&mut self.scanner.at, object);
-        self.scanner.open_object()?;
-        while self.scanner.at < start {
-            if *self.scanner.key()? == *key {
-                return Ok(false);
-            }
-            self.skip()?;
-            self.scanner.next_member()?;
-        }
-        self.scanner.at = value;
-        Ok(true)
     }
 
     /// Reads a field that the records since `base` may hold already, as in `{"a_b": 1, "aB": 2}`.

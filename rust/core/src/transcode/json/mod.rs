@@ -8,15 +8,17 @@ mod parser;
 mod printer;
 mod scalars;
 mod scanner;
+mod source;
 mod strings;
 #[cfg(test)]
 mod tests;
 mod well_known;
 mod writer;
 
-pub use fault::{FaultKind, JsonFault, Step};
-pub use parser::{Change, ParseOptions, Parsed, parse};
+pub use fault::{FaultKind, JsonFault, Outcome, Step, fail};
+pub use parser::{Change, ParseOptions, Parsed, parse, parse_from};
 pub use printer::{PrintOptions, print};
+pub use source::{Numeral, Source};
 
 /// The full name at the end of an Any's type URL.
 fn type_name(url: &str) -> &str {

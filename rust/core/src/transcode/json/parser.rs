@@ -1,10 +1,11 @@
-//! JSON text to wire bytes in normal form.
+//! JSON to wire bytes in normal form.
 
 use super::FaultKind;
 use super::collections::MapKey;
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::lenient::MAX_SPELLINGS;
 use super::scanner::Scanner;
+use super::source::Source;
 use super::{base64, scalars};
 use crate::decode::{ITEM_END, open_item};
 use crate::schema::json_layout::{Form, Layout, is_null_value};
@@ -44,9 +45,21 @@ pub fn parse(
     options: &ParseOptions,
     types: &mut dyn Types,
 ) -> Outcome<Parsed> {
+    parse_from(of, Scanner::new(text), text.len() / 4 + 32, options, types).0
+}
+
+/// Gives the source back, which knows what lies at the place of a fault. `capacity` is a guess at
+/// the size of the result.
+pub fn parse_from<S: Source>(
+    of: &MessageType,
+    source: S,
+    capacity: usize,
+    options: &ParseOptions,
+    types: &mut dyn Types,
+) -> (Outcome<Parsed>, S) {
     let mut parser = Parser {
-        scanner: Scanner::new(text),
-        out: Writer::with_capacity(text.len() / 4 + 32),
+        source,
+        out: Writer::with_capacity(capacity),
         options,
         types,
         tracking: options.track,
@@ -54,33 +67,31 @@ pub fn parse(
         keys: Vec::new(),
         earlier: Vec::new(),
     };
-    let mut outcome = parser.message(of, 1);
-    if outcome.is_ok() && parser.scanner.peek().is_some() {
-        outcome = fail(FaultKind::End, parser.scanner.at);
-    }
+    let outcome = parser.message(of, 1).and_then(|()| parser.source.end());
     let parsed = || Parsed {
         bytes: parser.out.finish(),
         changes: parser.changes,
     };
-    match outcome {
+    let outcome = match outcome {
         Ok(()) => Ok(parsed()),
         Err(mut fault) => {
             fault.before = options.lenient.then(parsed);
             Err(fault)
         }
-    }
+    };
+    (outcome, parser.source)
 }
 
 /// Each method leaves whole records in `out` even when it fails, for `JsonFault::before`.
-pub(super) struct Parser<'a> {
-    pub scanner: Scanner<'a>,
+pub(super) struct Parser<'a, S: Source> {
+    pub source: S,
     pub out: Writer<'static>,
     pub options: &'a ParseOptions,
     pub types: &'a mut dyn Types,
     tracking: bool,
     changes: Vec<Change>,
     /// The first few keys of each open map.
-    pub keys: Vec<MapKey<'a>>,
+    pub keys: Vec<MapKey<S::Text>>,
     /// The records that the next object merges into, if its field is given a second time.
     pub earlier: Vec<u8>,
 }
@@ -123,7 +134,7 @@ fn takes_null(field: &Field) -> bool {
     !field.repeated && (is_null_value(field) || field.message().is_some_and(is_value))
 }
 
-impl Parser<'_> {
+impl<S: Source> Parser<'_, S> {
     #[inline(always)]
     fn note(&mut self, change: Change) {
         if self.tracking {
@@ -146,13 +157,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Checks and passes any value. A level of messages takes up to two brackets.
+    /// How deep the brackets of a value may nest. A level of messages takes up to two.
+    pub fn most_brackets(&self) -> usize {
+        self.options.max_depth.max(100).saturating_mul(2)
+    }
+
+    /// Passes any value.
     pub fn skip(&mut self) -> Outcome {
-        let levels = self.options.max_depth.max(100);
-        self.scanner.lone_surrogates = self.options.lenient;
-        self.scanner.skip(levels.saturating_mul(2))?;
-        self.scanner.lone_surrogates = false;
-        Ok(())
+        self.source.pass(self.most_brackets(), self.options.lenient)
     }
 
     /// Passes the value of a key at `start` that `of` does not have.
@@ -167,7 +179,7 @@ impl Parser<'_> {
     pub fn pass_type_url(&mut self, passed: &mut bool, start: usize) -> Outcome {
         match std::mem::replace(passed, true) {
             true => fail(FaultKind::Duplicate, start),
-            false => self.scanner.string(FaultKind::String).map(drop),
+            false => self.source.string(FaultKind::String).map(drop),
         }
     }
 
@@ -183,13 +195,13 @@ impl Parser<'_> {
     pub fn close(&mut self, mark: Mark) -> Outcome<usize> {
         match self.out.close(mark) {
             length @ ..=MAX_LENGTH => Ok(length),
-            _ => fail(FaultKind::Size, self.scanner.at),
+            _ => fail(FaultKind::Size, self.source.at()),
         }
     }
 
     pub fn message(&mut self, of: &MessageType, depth: usize) -> Outcome {
         if depth > self.options.max_depth {
-            return fail(FaultKind::Depth, self.scanner.at);
+            return fail(FaultKind::Depth, self.source.at());
         }
         descend_at(depth, || match Layout::of(of).form {
             Form::Object => self.fields(of, depth, false),
@@ -199,7 +211,7 @@ impl Parser<'_> {
 
     pub fn fields(&mut self, of: &MessageType, depth: usize, in_any: bool) -> Outcome {
         let layout = Layout::of(of);
-        let (object, base) = (self.scanner.at, self.out.bytes.len());
+        let (object, base) = (self.source.at(), self.out.bytes.len());
         let (mut seen, mut extensions) = (Seen::default(), Vec::new());
         // Whether a member may meet an earlier value, which only a lenient parse allows.
         let mut overlaps = !self.earlier.is_empty();
@@ -207,13 +219,13 @@ impl Parser<'_> {
             self.out.bytes.append(&mut self.earlier);
         }
         let (mut previous, mut ordered, mut typed) = (0, true, false);
-        let mut more = match self.scanner.open_object() {
+        let mut more = match self.source.open_object() {
             Err(_) if self.options.lenient => return self.bare_keys(of),
             more => more?,
         };
         while more {
-            let start = self.scanner.at;
-            let key = self.scanner.key()?;
+            let start = self.source.at();
+            let key = self.source.key()?;
             if in_any && *key == *b"@type" {
                 self.pass_type_url(&mut typed, start)?;
             } else if let Some(field) = layout
@@ -230,7 +242,7 @@ impl Parser<'_> {
                 };
                 if repeats > 0 {
                     let may_repeat = self.options.lenient && repeats < MAX_SPELLINGS;
-                    if !(may_repeat && self.is_new_spelling(object, start, &key)?) {
+                    if !(may_repeat && self.source.is_new_key(object, start, &key)?) {
                         return fail(FaultKind::Duplicate, start);
                     }
                     overlaps = true;
@@ -238,7 +250,7 @@ impl Parser<'_> {
                 ordered &= place >= previous;
                 previous = place;
                 if let Some(oneof) = field.oneof.map(usize::from) {
-                    let is_null = self.scanner.peek() == Some(b'n');
+                    let is_null = self.source.peek() == Some(b'n');
                     if is_null && (self.options.lenient || !takes_null(field)) {
                         // To google's runtime, a null never conflicts with the rest of its oneof.
                         overlaps |= takes_null(field);
@@ -254,7 +266,7 @@ impl Parser<'_> {
             } else {
                 self.unknown(of, start)?;
             }
-            more = self.scanner.next_member()?;
+            more = self.source.next_member()?;
         }
         if (overlaps || !ordered) && depth <= MAX_SORTED_DEPTH {
             self.sort_fields(of, base);
@@ -265,8 +277,8 @@ impl Parser<'_> {
     /// Reads the value that an object gives to `field`. False means that it is ignored.
     #[inline(always)]
     pub fn member(&mut self, of: &MessageType, field: &Field, depth: usize) -> Outcome<bool> {
-        let maybe_null = self.scanner.peek() == Some(b'n');
-        if maybe_null && !takes_null(field) && self.scanner.take(b"null") {
+        let maybe_null = self.source.peek() == Some(b'n');
+        if maybe_null && !takes_null(field) && self.source.null() {
             self.note((depth, field.number, true));
             return Ok(true);
         }
@@ -368,16 +380,16 @@ impl Parser<'_> {
 
     /// Writes a scalar, unless it is zero or empty and not `always`. False means that it is ignored.
     fn scalar(&mut self, field: &Field, always: bool) -> Outcome<bool> {
-        let start = self.scanner.at;
+        let start = self.source.at();
         match field.kind {
             Kind::String => {
-                let text = self.scanner.string(FaultKind::String)?;
+                let text = self.source.string(FaultKind::String)?;
                 if always || !text.is_empty() {
                     self.put_text(field.number, &text)?;
                 }
             }
             Kind::Bytes => {
-                let text = self.scanner.string(FaultKind::Base64)?;
+                let text = self.source.string(FaultKind::Base64)?;
                 let base = self.out.bytes.len();
                 let mark = self.open(field.number);
                 if base64::decode(&text, &mut self.out.bytes).is_none() {
@@ -397,8 +409,8 @@ impl Parser<'_> {
             }
             _ => {
                 let ignore = self.options.ignore_unknown;
-                let read = |scanner: &mut Scanner| scalars::read(scanner, field, ignore);
-                let bits = match read(&mut self.scanner) {
+                let read = |source: &mut Scanner| scalars::read(source, field, ignore);
+                let bits = match scalars::read(&mut self.source, field, ignore) {
                     Ok(Some(bits)) => Some(bits),
                     other => (self.respelled(scalars::kind_name(field.kind), start, read))
                         .map_or(other, Ok)?,
@@ -416,7 +428,7 @@ impl Parser<'_> {
     #[inline(always)]
     pub fn put_text(&mut self, number: u32, text: &[u8]) -> Outcome {
         if text.len() > MAX_LENGTH {
-            return fail(FaultKind::Size, self.scanner.at);
+            return fail(FaultKind::Size, self.source.at());
         }
         wire::put_bytes(&mut self.out.bytes, number, text);
         Ok(())

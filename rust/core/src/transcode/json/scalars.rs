@@ -2,7 +2,7 @@
 
 use super::FaultKind;
 use super::fault::{Outcome, fail, fail_with};
-use super::scanner::Scanner;
+use super::source::{Numeral, Source};
 use crate::schema::json_layout::is_null_value;
 use crate::schema::{EnumType, Field, Kind};
 use crate::wire;
@@ -10,32 +10,33 @@ use crate::wire;
 /// The next value, or None for an unknown enum name that is to be ignored.
 #[inline]
 pub(super) fn read(
-    scanner: &mut Scanner<'_>,
+    source: &mut impl Source,
     field: &Field,
     ignore_unknown: bool,
 ) -> Outcome<Option<u64>> {
     if let Some(of) = field.enum_type() {
-        if scanner.peek() == Some(b'n') && is_null_value(field) && scanner.take(b"null") {
+        if source.peek() == Some(b'n') && is_null_value(field) && source.null() {
             return Ok(Some(0));
         }
-        return enum_value(scanner, of, ignore_unknown);
+        return enum_value(source, of, ignore_unknown);
     }
-    let (start, kind) = (scanner.at, field.kind);
+    let (start, kind) = (source.at(), field.kind);
     let is_float = matches!(kind, Kind::Float | Kind::Double);
     let expected = if is_float {
         FaultKind::Number
     } else {
         FaultKind::Integer
     };
-    let convert = |text: &[u8]| match is_float {
-        true => float(text, kind, start),
-        false => integer(text, kind, start),
+    let convert = |numeral: Numeral<'_>| match is_float {
+        true => float(numeral, kind, start),
+        false => integer(numeral, kind, start),
     };
     Ok(Some(match kind {
-        Kind::Bool if scanner.take(b"true") => 1,
-        Kind::Bool => scanner.expect(b"false", FaultKind::Bool).map(|()| 0)?,
-        _ if scanner.peek() == Some(b'"') => convert(&scanner.string(expected)?)?,
-        _ => convert(scanner.number(expected)?)?,
+        Kind::Bool => (source.bool())
+            .map_or_else(|| fail(FaultKind::Bool, start), Ok)?
+            .into(),
+        _ if source.peek() == Some(b'"') => convert(Numeral::Text(&source.string(expected)?))?,
+        _ => convert(source.number(expected)?)?,
     }))
 }
 
@@ -56,7 +57,7 @@ pub(super) fn map_key(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
         (Kind::Bool, b"true") => Ok(1),
         (Kind::Bool, b"false") => Ok(0),
         (Kind::Bool, _) => fail(FaultKind::BoolKey, start),
-        _ => integer(text, kind, start),
+        _ => integer(Numeral::Text(text), kind, start),
     }
 }
 
@@ -84,9 +85,15 @@ fn decimal(text: &[u8]) -> Option<f64> {
     wire::utf8(text).filter(|_| number)?.parse().ok()
 }
 
-fn integer(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
+#[inline]
+pub(super) fn integer(numeral: Numeral<'_>, kind: Kind, start: usize) -> Outcome<u64> {
     // The cast saturates, which leaves a huge value out of every range.
-    let value = whole(text).or_else(|| decimal(text).filter(|n| n.trunc() == *n).map(|n| n as _));
+    let exactly = |n: f64| (n.trunc() == n).then_some(n as i128);
+    let value = match numeral {
+        Numeral::Text(text) => whole(text).or_else(|| exactly(decimal(text)?)),
+        Numeral::Whole(value) => Some(value),
+        Numeral::Real(value) => exactly(value),
+    };
     let Some(value) = value else {
         return fail(FaultKind::Integer, start);
     };
@@ -104,8 +111,13 @@ fn integer(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
     bits.or_else(|_| fail_with(FaultKind::Range, start, name))
 }
 
-pub(super) fn float(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
-    let finite = decimal(text);
+#[inline]
+pub(super) fn float(numeral: Numeral<'_>, kind: Kind, start: usize) -> Outcome<u64> {
+    let (finite, text): (_, &[u8]) = match numeral {
+        Numeral::Text(text) => (decimal(text), text),
+        Numeral::Whole(value) => (Some(value as f64), b""),
+        Numeral::Real(value) => (Some(value), b""),
+    };
     let Some(value) = finite.or_else(|| not_finite(text)) else {
         return fail(FaultKind::Number, start);
     };
@@ -127,21 +139,21 @@ fn not_finite(text: &[u8]) -> Option<f64> {
 }
 
 fn enum_value(
-    scanner: &mut Scanner<'_>,
+    source: &mut impl Source,
     of: &EnumType,
     ignore_unknown: bool,
 ) -> Outcome<Option<u64>> {
-    let start = scanner.at;
-    let bits = if scanner.peek() == Some(b'"') {
-        let name = scanner.string(FaultKind::Enum)?;
+    let start = source.at();
+    let bits = if source.peek() == Some(b'"') {
+        let name = source.string(FaultKind::Enum)?;
         match of.json_number(&name) {
             Some(number) => return Ok(Some(number as u64)),
-            None if whole(&name).is_some() => integer(&name, Kind::Enum, start)?,
+            None if whole(&name).is_some() => integer(Numeral::Text(&name), Kind::Enum, start)?,
             None if ignore_unknown => return Ok(None),
             None => return fail_with(FaultKind::EnumName, start, &of.full_name),
         }
     } else {
-        integer(scanner.number(FaultKind::Enum)?, Kind::Enum, start)?
+        integer(source.number(FaultKind::Enum)?, Kind::Enum, start)?
     };
     match of.accepts(bits as i32) {
         true => Ok(Some(bits)),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::FaultKind;
 use super::fault::{Outcome, fail};
+use super::source::{Numeral, Source};
 use crate::stack::descend_at;
 use crate::wire::words::{HIGH, below, equal, splat};
 
@@ -33,11 +34,11 @@ pub(super) fn plain_run<const ASCII: bool>(bytes: &[u8]) -> usize {
 /// A position in UTF-8 text. Between calls, it rests on the first byte of a token.
 pub(super) struct Scanner<'a> {
     text: &'a [u8],
-    pub at: usize,
+    at: usize,
     /// For each skipped object, by its position: where the value of its "@type" is.
-    pub type_urls: HashMap<usize, usize>,
+    type_urls: HashMap<usize, usize>,
     /// Whether a string may hold an escape such as `\ud83d` with no partner, which is dropped.
-    pub lone_surrogates: bool,
+    lone_surrogates: bool,
 }
 
 impl<'a> Scanner<'a> {
@@ -72,12 +73,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    pub fn peek(&self) -> Option<u8> {
-        self.text.get(self.at).copied()
-    }
-
-    #[inline(always)]
-    pub fn take<const N: usize>(&mut self, token: &[u8; N]) -> bool {
+    fn take<const N: usize>(&mut self, token: &[u8; N]) -> bool {
         let found = self.text[self.at..].first_chunk() == Some(token);
         if found {
             self.move_to(self.at + N);
@@ -86,97 +82,11 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    pub fn expect<const N: usize>(&mut self, token: &[u8; N], kind: FaultKind) -> Outcome {
+    fn expect<const N: usize>(&mut self, token: &[u8; N], kind: FaultKind) -> Outcome {
         match self.take(token) {
             true => Ok(()),
             false => fail(kind, self.at),
         }
-    }
-
-    /// Opens an object, and tells whether it has a member.
-    #[inline(always)]
-    pub fn open_object(&mut self) -> Outcome<bool> {
-        self.expect(b"{", FaultKind::Object)?;
-        Ok(!self.take(b"}"))
-    }
-
-    /// A member's key and its colon.
-    #[inline(always)]
-    pub fn key(&mut self) -> Outcome<Cow<'a, [u8]>> {
-        let key = self.string(FaultKind::Key)?;
-        if !self.take(b": ") {
-            self.expect(b":", FaultKind::Colon)?;
-        }
-        Ok(key)
-    }
-
-    /// Passes a comma or closes the object, and tells whether a member follows.
-    #[inline(always)]
-    pub fn next_member(&mut self) -> Outcome<bool> {
-        Ok(self.take(b",") || self.expect(b"}", FaultKind::ObjectEnd).map(|()| false)?)
-    }
-
-    #[inline(always)]
-    pub fn open_list(&mut self) -> Outcome<bool> {
-        self.expect(b"[", FaultKind::List)?;
-        Ok(!self.take(b"]"))
-    }
-
-    #[inline(always)]
-    pub fn next_element(&mut self) -> Outcome<bool> {
-        Ok(self.take(b",") || self.expect(b"]", FaultKind::ListEnd).map(|()| false)?)
-    }
-
-    /// The longest number that starts here.
-    #[inline]
-    pub fn number(&mut self, kind: FaultKind) -> Outcome<&'a [u8]> {
-        let (text, start) = (self.text, self.at);
-        // Where the digits at `from` end, if there are any.
-        let digits = |from: usize| {
-            let count = text[from..].iter().take_while(|b| b.is_ascii_digit());
-            Some(from + count.count()).filter(|&end| end > from)
-        };
-        let first = start + usize::from(self.peek() == Some(b'-'));
-        let Some(mut end) = digits(first) else {
-            return fail(kind, start);
-        };
-        if text[first] == b'0' {
-            end = first + 1;
-        }
-        if text.get(end) == Some(&b'.') {
-            end = digits(end + 1).unwrap_or(end);
-        }
-        if let Some(b'e' | b'E') = text.get(end) {
-            let signed = matches!(text.get(end + 1), Some(b'+' | b'-'));
-            end = digits(end + 1 + usize::from(signed)).unwrap_or(end);
-        }
-        self.move_to(end);
-        Ok(&text[start..end])
-    }
-
-    /// One of the three words that Python's json module writes for a number that is not finite.
-    pub fn not_finite(&mut self) -> Option<f64> {
-        if self.take(b"NaN") {
-            Some(f64::NAN)
-        } else if self.take(b"Infinity") {
-            Some(f64::INFINITY)
-        } else {
-            self.take(b"-Infinity").then_some(f64::NEG_INFINITY)
-        }
-    }
-
-    /// A string's content, which is UTF-8.
-    #[inline(always)]
-    pub fn string(&mut self, kind: FaultKind) -> Outcome<Cow<'a, [u8]>> {
-        let Some((b'"', rest)) = self.text[self.at..].split_first() else {
-            return fail(kind, self.at);
-        };
-        let len = plain_run::<false>(rest);
-        if rest.get(len) != Some(&b'"') {
-            return self.escaped_string().map(Cow::Owned);
-        }
-        self.move_to(self.at + len + 2);
-        Ok(Cow::Borrowed(&rest[..len]))
     }
 
     #[inline(never)]
@@ -206,15 +116,8 @@ impl<'a> Scanner<'a> {
         Ok(content)
     }
 
-    /// Passes the scalar at `start`, and gives its text with the white space after it.
-    pub fn scalar_at(&mut self, start: usize) -> Option<&'a str> {
-        self.at = start;
-        self.skip(0).ok()?;
-        crate::wire::utf8(&self.text[start..self.at])
-    }
-
     /// Checks and passes a value whose brackets nest at most `levels` deep.
-    pub fn skip(&mut self, levels: usize) -> Outcome {
+    fn skip(&mut self, levels: usize) -> Outcome {
         let start = self.at;
         match self.peek() {
             Some(b'{' | b'[') if levels == 0 => return fail(FaultKind::Depth, start),
@@ -238,9 +141,184 @@ impl<'a> Scanner<'a> {
             Some(b'"') => drop(self.string(FaultKind::Value)?),
             _ if self.take(b"true") || self.take(b"false") || self.take(b"null") => {}
             _ if self.not_finite().is_some() => {}
-            _ => drop(self.number(FaultKind::Value)?),
+            _ => self.number(FaultKind::Value).map(drop)?,
         }
         Ok(())
+    }
+}
+
+impl<'a> Source for Scanner<'a> {
+    type Text = Cow<'a, [u8]>;
+
+    #[inline(always)]
+    fn at(&self) -> usize {
+        self.at
+    }
+
+    fn seek(&mut self, at: usize) {
+        self.at = at;
+    }
+
+    #[inline(always)]
+    fn peek(&self) -> Option<u8> {
+        self.text.get(self.at).copied()
+    }
+
+    #[inline(always)]
+    fn null(&mut self) -> bool {
+        self.take(b"null")
+    }
+
+    #[inline(always)]
+    fn bool(&mut self) -> Option<bool> {
+        match self.take(b"true") {
+            true => Some(true),
+            false => self.take(b"false").then_some(false),
+        }
+    }
+
+    #[inline(always)]
+    fn open_object(&mut self) -> Outcome<bool> {
+        self.expect(b"{", FaultKind::Object)?;
+        Ok(!self.take(b"}"))
+    }
+
+    #[inline(always)]
+    fn key(&mut self) -> Outcome<Cow<'a, [u8]>> {
+        let key = self.string(FaultKind::Key)?;
+        if !self.take(b": ") {
+            self.expect(b":", FaultKind::Colon)?;
+        }
+        Ok(key)
+    }
+
+    #[inline(always)]
+    fn next_member(&mut self) -> Outcome<bool> {
+        Ok(self.take(b",") || self.expect(b"}", FaultKind::ObjectEnd).map(|()| false)?)
+    }
+
+    #[inline(always)]
+    fn open_list(&mut self) -> Outcome<bool> {
+        self.expect(b"[", FaultKind::List)?;
+        Ok(!self.take(b"]"))
+    }
+
+    #[inline(always)]
+    fn next_element(&mut self) -> Outcome<bool> {
+        Ok(self.take(b",") || self.expect(b"]", FaultKind::ListEnd).map(|()| false)?)
+    }
+
+    /// The longest number that starts here.
+    #[inline]
+    fn number(&mut self, kind: FaultKind) -> Outcome<Numeral<'_>> {
+        let (text, start) = (self.text, self.at);
+        // Where the digits at `from` end, if there are any.
+        let digits = |from: usize| {
+            let count = text[from..].iter().take_while(|b| b.is_ascii_digit());
+            Some(from + count.count()).filter(|&end| end > from)
+        };
+        let first = start + usize::from(self.peek() == Some(b'-'));
+        let Some(mut end) = digits(first) else {
+            return fail(kind, start);
+        };
+        if text[first] == b'0' {
+            end = first + 1;
+        }
+        if text.get(end) == Some(&b'.') {
+            end = digits(end + 1).unwrap_or(end);
+        }
+        if let Some(b'e' | b'E') = text.get(end) {
+            let signed = matches!(text.get(end + 1), Some(b'+' | b'-'));
+            end = digits(end + 1 + usize::from(signed)).unwrap_or(end);
+        }
+        self.move_to(end);
+        Ok(Numeral::Text(&text[start..end]))
+    }
+
+    /// One of the three words that Python's json module writes for a number that is not finite.
+    fn not_finite(&mut self) -> Option<f64> {
+        if self.take(b"NaN") {
+            Some(f64::NAN)
+        } else if self.take(b"Infinity") {
+            Some(f64::INFINITY)
+        } else {
+            self.take(b"-Infinity").then_some(f64::NEG_INFINITY)
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, kind: FaultKind) -> Outcome<Cow<'a, [u8]>> {
+        let Some((b'"', rest)) = self.text[self.at..].split_first() else {
+            return fail(kind, self.at);
+        };
+        let len = plain_run::<false>(rest);
+        if rest.get(len) != Some(&b'"') {
+            return self.escaped_string().map(Cow::Owned);
+        }
+        self.move_to(self.at + len + 2);
+        Ok(Cow::Borrowed(&rest[..len]))
+    }
+
+    fn pass(&mut self, levels: usize, lenient: bool) -> Outcome {
+        self.lone_surrogates = lenient;
+        self.skip(levels)?;
+        self.lone_surrogates = false;
+        Ok(())
+    }
+
+    fn scalar_at(&mut self, start: usize) -> Option<Cow<'_, str>> {
+        self.at = start;
+        self.skip(0).ok()?;
+        crate::wire::utf8(&self.text[start..self.at]).map(Cow::Borrowed)
+    }
+
+    fn empty_object(&mut self) -> Outcome<bool> {
+        let start = self.at;
+        let more = self.open_object()?;
+        if more {
+            self.at = start;
+        }
+        Ok(!more)
+    }
+
+    fn type_url(&mut self, levels: usize, lenient: bool) -> Outcome<(usize, Self::Text)> {
+        let start = self.at;
+        self.open_object()?;
+        if *self.key()? != *b"@type" {
+            // One look ahead finds the type of every Any inside this one too.
+            if !self.type_urls.contains_key(&start) {
+                self.at = start;
+                self.pass(levels, lenient)?;
+            }
+            match self.type_urls.get(&start) {
+                Some(&position) => self.at = position,
+                None => return fail(FaultKind::NoType, start),
+            }
+        }
+        let found = (self.at, self.string(FaultKind::String)?);
+        self.at = start;
+        Ok(found)
+    }
+
+    #[cold]
+    fn is_new_key(&mut self, object: usize, start: usize, key: &[u8]) -> Outcome<bool> {
+        let value = std::mem::replace(&mut self.at, object);
+        self.open_object()?;
+        while self.at < start {
+            if *self.key()? == *key {
+                return Ok(false);
+            }
+            // These members have been read, so their depth has been checked.
+            self.pass(usize::MAX, true)?;
+            self.next_member()?;
+        }
+        self.at = value;
+        Ok(true)
+    }
+
+    fn end(&self) -> Outcome {
+        self.peek()
+            .map_or(Ok(()), |_| fail(FaultKind::End, self.at))
     }
 }
 

@@ -3,19 +3,29 @@
 use super::FaultKind;
 use super::fault::{Inside, Outcome, Step, fail, fail_with};
 use super::parser::Parser;
+use super::source::Source;
 use super::{scalars, strings, type_name};
 use crate::schema::json_layout::{Form, Layout};
 use crate::schema::{Kind, MessageType};
 
-impl Parser<'_> {
+/// The number in a Value.
+#[inline]
+fn value_number(source: &mut impl Source) -> Outcome<u64> {
+    let start = source.at();
+    match source.not_finite() {
+        Some(value) => Ok(value.to_bits()),
+        None => scalars::float(source.number(FaultKind::Value)?, Kind::Double, start),
+    }
+}
+
+impl<S: Source> Parser<'_, S> {
     #[inline(never)]
     pub fn well_known(&mut self, form: Form, of: &MessageType, depth: usize) -> Outcome {
-        let start = self.scanner.at;
-        if form == Form::Any && !self.scanner.open_object()? {
+        if form == Form::Any && self.source.empty_object()? {
             return Ok(());
         }
         self.replacing(depth, 0, |parser| match form {
-            Form::Any => parser.any(of, start, depth),
+            Form::Any => parser.any(of, depth),
             Form::Value => parser.value(of, depth),
             Form::Timestamp => parser.time(of, strings::parse_timestamp, FaultKind::Timestamp),
             Form::Duration => parser.time(of, strings::parse_duration, FaultKind::Duration),
@@ -30,10 +40,13 @@ impl Parser<'_> {
         parse: fn(&[u8]) -> Option<(i64, i64)>,
         kind: FaultKind,
     ) -> Outcome {
-        let start = self.scanner.at;
-        let (seconds, nanos) = self.spelled(kind.name(), |scanner| {
-            parse(&scanner.string(kind)?).map_or_else(|| fail(kind, start), Ok)
-        })?;
+        let start = self.source.at();
+        let judge = |text: &[u8]| parse(text).map_or_else(|| fail(kind, start), Ok);
+        let (seconds, nanos) =
+            (self.source.string(kind).and_then(|text| judge(&text))).or_else(|fault| {
+                self.respelled(kind.name(), start, |s| judge(&s.string(kind)?))
+                    .ok_or(fault)
+            })?;
         for (field, value) in of.fields.iter().zip([seconds, nanos]) {
             if value != 0 {
                 self.put_number(field, value as u64);
@@ -43,8 +56,8 @@ impl Parser<'_> {
     }
 
     fn field_mask(&mut self) -> Outcome {
-        let start = self.scanner.at;
-        let text = self.scanner.string(FaultKind::FieldMask)?;
+        let start = self.source.at();
+        let text = self.source.string(FaultKind::FieldMask)?;
         if text.is_empty() {
             return Ok(());
         }
@@ -64,42 +77,33 @@ impl Parser<'_> {
         let [null, number, string, bool, object, list] = &*of.fields else {
             unreachable!("the layout checked the fields");
         };
-        let scanner = &mut self.scanner;
-        let start = scanner.at;
-        let (field, bits) = match scanner.peek() {
+        let source = &mut self.source;
+        let start = source.at();
+        let (field, bits) = match source.peek() {
             Some(b'{') => return self.element(object, depth).map(drop),
             Some(b'[') => return self.element(list, depth).map(drop),
             Some(b'"') => return self.element(string, depth).map(drop),
-            _ if scanner.take(b"null") => (null, 0),
-            _ if scanner.take(b"true") => (bool, 1),
-            _ if scanner.take(b"false") => (bool, 0),
-            _ => {
-                let bits = self.spelled("value", |scanner| match scanner.not_finite() {
-                    Some(value) => Ok(value.to_bits()),
-                    None => scalars::float(scanner.number(FaultKind::Value)?, Kind::Double, start),
-                })?;
-                (number, bits)
-            }
+            _ if source.null() => (null, 0),
+            _ => match source.bool() {
+                Some(truth) => (bool, truth.into()),
+                None => {
+                    let bits = value_number(source).or_else(|fault| {
+                        self.respelled("value", start, |s| value_number(s))
+                            .ok_or(fault)
+                    })?;
+                    (number, bits)
+                }
+            },
         };
         self.put_number(field, bits);
         Ok(())
     }
 
-    /// An Any whose object opens at `start`. The scanner is at its first key.
-    fn any(&mut self, any: &MessageType, start: usize, depth: usize) -> Outcome {
-        if *self.scanner.key()? != *b"@type" {
-            // One look ahead finds the type of every Any inside this one too.
-            if !self.scanner.type_urls.contains_key(&start) {
-                self.scanner.at = start;
-                self.skip()?;
-            }
-            match self.scanner.type_urls.get(&start) {
-                Some(&position) => self.scanner.at = position,
-                None => return fail(FaultKind::NoType, start),
-            }
-        }
-        let url_start = self.scanner.at;
-        let url = self.scanner.string(FaultKind::String)?;
+    /// An Any whose object is not empty.
+    fn any(&mut self, any: &MessageType, depth: usize) -> Outcome {
+        let (url_start, url) = self
+            .source
+            .type_url(self.most_brackets(), self.options.lenient)?;
         let url = String::from_utf8_lossy(&url);
         let found = self.types.find(type_name(&url));
         let Some(of) = found.as_deref() else {
@@ -109,7 +113,6 @@ impl Parser<'_> {
         self.put_text(1, url.as_bytes())?;
         let base = self.out.bytes.len();
         let mark = self.open(2);
-        self.scanner.at = start;
         let outcome = match Layout::of(of).form {
             Form::Object => self.fields(of, depth, true),
             _ => self.boxed(any, of, depth),
@@ -122,12 +125,12 @@ impl Parser<'_> {
 
     /// An Any that holds a type with a form of its own, under the key "value".
     fn boxed(&mut self, any: &MessageType, of: &MessageType, depth: usize) -> Outcome {
-        let object_start = self.scanner.at;
+        let object_start = self.source.at();
         let (mut typed, mut found) = (false, false);
-        let mut more = self.scanner.open_object()?;
+        let mut more = self.source.open_object()?;
         while more {
-            let start = self.scanner.at;
-            match &*self.scanner.key()? {
+            let start = self.source.at();
+            match &*self.source.key()? {
                 b"@type" => self.pass_type_url(&mut typed, start)?,
                 b"value" if found => return fail(FaultKind::Duplicate, start),
                 b"value" => {
@@ -137,7 +140,7 @@ impl Parser<'_> {
                 _ if self.options.lenient => self.skip()?,
                 _ => self.unknown(any, start)?,
             }
-            more = self.scanner.next_member()?;
+            more = self.source.next_member()?;
         }
         match found {
             true => Ok(()),
