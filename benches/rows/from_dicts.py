@@ -22,7 +22,7 @@ _JSON_LIKE = {"google.protobuf.Struct", "google.protobuf.ListValue"}
 
 
 @cache
-def _messages() -> list[tuple[str, Any, Any]]:
+def messages() -> list[tuple[str, Any, Any]]:
     """A label, tfwire's class and a message of upb's class."""
     found = []
     for source in SOURCES:
@@ -93,7 +93,7 @@ def read(cls: Any, arguments: Keywords) -> Job:
 def cases(
     prepare: Callable[[Any], Keywords], job: Callable[[Any, Keywords], Job]
 ) -> Iterator[Case]:
-    for label, cls, message in _messages():
+    for label, cls, message in messages():
         arguments, theirs = prepare(message), type(message)
         assert theirs(**arguments) == message
         yield Case(label, job(cls, arguments), job(theirs, arguments))
