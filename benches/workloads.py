@@ -42,7 +42,7 @@ def read_everything(message: Any, plans: dict[Any, int]) -> None:
     for field, value in message.ListFields():
         plan = plans.get(field)
         if plan is None:
-            plan = plans[field] = _plan(field)
+            plan = plans[field] = plan_of(field)
         if plan == 0:
             continue
         if plan == 1:
@@ -61,7 +61,7 @@ def read_everything(message: Any, plans: dict[Any, int]) -> None:
                 _ = value[key]
 
 
-def _plan(field: Any) -> int:
+def plan_of(field: Any) -> int:
     child = field.message_type
     if child is None:
         return 4 if field.is_repeated else 0

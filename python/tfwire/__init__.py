@@ -57,6 +57,7 @@ __all__ = [
     "protobuf",
     "records",
     "save",
+    "to_dict",
     "to_numpy",
     "to_tensor",
     "varint",
@@ -83,6 +84,7 @@ _HOMES = {
     "load": "_files.load",
     "load_proto": "_files.schemas",
     "save": "_files.save",
+    "to_dict": "protobuf._dicts",
     "to_numpy": "_tf.tensors.arrays",
     "to_tensor": "_tf.tensors.arrays",
 }
@@ -96,6 +98,7 @@ if TYPE_CHECKING:
     from tfwire._files.schemas import load_proto
     from tfwire._tf.tensors.arrays import to_numpy, to_tensor
     from tfwire.protobuf._cast import cast
+    from tfwire.protobuf._dicts import to_dict
     from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample
     from tfwire.tensorflow.core.framework.attr_value_pb2 import AttrValue
     from tfwire.tensorflow.core.framework.graph_pb2 import GraphDef

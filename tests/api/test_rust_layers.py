@@ -18,7 +18,7 @@ LAYERS = {
         "transcode",
         "columns",
     ],
-    "python": ["ffi", "tree", "api", "formats", "columns", "tensorflow"],
+    "python": ["ffi", "tree", "api", "formats", "values", "columns", "tensorflow"],
 }
 
 

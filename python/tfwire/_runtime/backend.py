@@ -12,6 +12,7 @@ __all__ = [
     "SCHEMA_LOCK",
     "arrow",
     "checkpoint",
+    "dicts",
     "json",
     "messages",
     "name",
@@ -95,6 +96,7 @@ if TYPE_CHECKING:
     from tfwire._runtime.pure import (
         arrow,
         checkpoint,
+        dicts,
         json,
         messages,
         records,

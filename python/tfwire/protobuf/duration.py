@@ -2,9 +2,11 @@
 
 from datetime import timedelta
 
+from tfwire._runtime.shared.nano_times import NanoTimedelta
 from tfwire.protobuf.duration_pb2 import Duration
 
 __all__ = [
+    "NanoTimedelta",
     "from_json_string",
     "from_microseconds",
     "from_milliseconds",

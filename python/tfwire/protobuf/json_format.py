@@ -5,6 +5,7 @@ import sys
 from typing import Any, TypeVar
 
 from tfwire._base import interruptible
+from tfwire._runtime.backend import dicts as _dicts
 from tfwire._runtime.backend import json as _json
 from tfwire._runtime.shared.json_fault import Change, JsonFault
 from tfwire.protobuf._formats.json_errors import (
@@ -32,6 +33,8 @@ __all__ = [
 ]
 
 _M = TypeVar("_M", bound=Message)
+
+_find_in_default = class_finder(None)
 
 _TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
@@ -102,17 +105,17 @@ def MessageToDict(
 
     The options and errors are those of `MessageToJson`.
     """
-    text = MessageToJson(
-        message,
-        preserving_proto_field_name=preserving_proto_field_name,
-        indent=None,
-        use_integers_for_enums=use_integers_for_enums,
-        descriptor_pool=descriptor_pool,
-        always_print_fields_with_no_presence=always_print_fields_with_no_presence,
-        unquote_int64_if_possible=unquote_int64_if_possible,
-    )
     try:
-        return json.loads(text)
+        return _dicts.to_json_values(
+            message if issubclass(type(message), Message) else to_print(message),
+            _find_in_default if descriptor_pool is None else class_finder(descriptor_pool),
+            preserving_proto_field_name,
+            use_integers_for_enums,
+            always_print_fields_with_no_presence,
+            unquote_int64_if_possible,
+        )
+    except JsonFault as fault:
+        raise print_error(fault) from None
     except RecursionError:
         raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
 

@@ -2,9 +2,11 @@
 
 from datetime import datetime, tzinfo
 
+from tfwire._runtime.shared.nano_times import NanoDatetime
 from tfwire.protobuf.timestamp_pb2 import Timestamp
 
 __all__ = [
+    "NanoDatetime",
     "from_current_time",
     "from_json_string",
     "from_microseconds",

@@ -1,6 +1,6 @@
 //! `tfwire._native`: the Rust back end.
 //!
-//! Each module uses only those before it: `ffi`, `tree`, `api`, `formats`, `columns`, `tensorflow`.
+//! Each module uses only those before it: `ffi`, `tree`, `api`, `formats`, `values`, `columns`, `tensorflow`.
 
 mod api;
 mod columns;
@@ -8,6 +8,7 @@ mod ffi;
 mod formats;
 mod tensorflow;
 mod tree;
+mod values;
 
 use pyo3::exceptions::{PyAttributeError, PyImportError};
 use pyo3::prelude::*;
@@ -19,6 +20,7 @@ fn submodule<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>>
         "arrow" => columns::register_arrow,
         "checkpoint" => tensorflow::checkpoint::register,
         "columns" => columns::register,
+        "dicts" => values::read::register,
         "events" => tensorflow::events::register,
         "examples" => tensorflow::examples::register,
         "json" => formats::json::register,

@@ -6,7 +6,7 @@ use crate::wire::words::Short;
 
 /// How a message appears in JSON. All but `Object` are well-known types.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
+pub enum Form {
     Object,
     /// As its only field: a wrapper, a Struct or a ListValue.
     Bare,

@@ -25,6 +25,18 @@ pub fn write_f32(out: &mut Vec<u8>, value: f32) {
     }
 }
 
+/// The double nearest to what `write_f32` writes for a finite `value`.
+pub fn shortest_f32(value: f32) -> f64 {
+    let decimal = Decimal::first_faithful(value.abs(), &[6, 7, 8]).0;
+    // Nine digits and these powers are exact, so the one operation rounds rightly.
+    let size = match decimal.exponent {
+        power @ 0..=22 => decimal.digits as f64 * POWERS[(64 + power) as usize],
+        power @ -22..0 => decimal.digits as f64 / POWERS[(64 - power) as usize],
+        _ => decimal.to_f64(),
+    };
+    size.copysign(value.into())
+}
+
 /// Writes C's `%.15g` if that reads back as `value`, else `%.17g`.
 pub fn write_f64_like_c(out: &mut Vec<u8>, value: f64) {
     if !write_sign(out, value) {

@@ -1,6 +1,7 @@
 //! What the binding knows about a field, beyond the core's tables.
 
 use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use pyo3::ffi::{Py_DECREF, Py_INCREF, PyObject};
 use tfwire_core::schema::{Field, Kind};
@@ -40,6 +41,7 @@ pub struct BoundField {
     is_extension: bool,
     pub role: Role,
     pub name: Obj,
+    json_key: OnceLock<Obj>,
     pub descriptor: Obj,
     /// `None` unless it is a singular scalar.
     pub default: Obj,
@@ -61,6 +63,7 @@ impl BoundField {
             is_extension: field.is_extension,
             role: parts.role,
             name: Obj::interned(parts.default.gil(), &field.name)?,
+            json_key: OnceLock::new(),
             descriptor: parts.descriptor,
             default: parts.default,
             class: OnceCell::new(),
@@ -80,6 +83,23 @@ impl BoundField {
     #[inline(always)]
     pub fn class(&self) -> Option<&Class> {
         self.class.get().copied()
+    }
+
+    /// Its key in JSON, which for an extension is `[full.name]`.
+    #[inline(always)]
+    pub fn json_key(&self) -> Res<&Obj> {
+        self.json_key
+            .get()
+            .map_or_else(|| self.first_json_key(), Ok)
+    }
+
+    #[cold]
+    fn first_json_key(&self) -> Res<&Obj> {
+        let key = match self.is_extension {
+            true => Obj::interned(self.gil(), &format!("[{}]", self.field.name))?,
+            false => Obj::interned(self.gil(), &self.field.json_name)?,
+        };
+        Ok(self.json_key.get_or_init(|| key))
     }
 
     /// Its slot in a message. An extension has none.

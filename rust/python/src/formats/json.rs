@@ -17,7 +17,7 @@ use crate::ffi::Obj;
 pyo3::import_exception!(tfwire._runtime.shared.json_fault, JsonFault);
 
 /// `fault` as Python's exception, whose offset counts characters of `text`.
-fn raise<T>(py: Python<'_>, fault: json::JsonFault, text: &str) -> PyResult<T> {
+pub fn raise<T>(py: Python<'_>, fault: json::JsonFault, text: &str) -> PyResult<T> {
     if fault.kind == json::FaultKind::Memory {
         return Err(PyMemoryError::new_err(()));
     }

@@ -16,7 +16,7 @@ use crate::ffi::{Obj, attach};
 pub struct Resolver {
     /// From a full name to a class or None.
     resolve: Py<PyAny>,
-    known: HashMap<String, Option<TypeRef>>,
+    known: HashMap<String, Option<(Py<PyAny>, TypeRef)>>,
     /// The first exception, which has to wait until the transcoder returns.
     raised: Option<PyErr>,
 }
@@ -67,10 +67,12 @@ impl Resolver {
         };
         answer?.map_err(|error| self.raised = Some(error)).ok()
     }
-}
 
-impl Types for Resolver {
-    fn find(&mut self, full_name: &str) -> Option<TypeRef> {
+    pub fn class(&mut self, full_name: &str) -> Option<&Py<PyAny>> {
+        Some(&self.look_up(full_name)?.0)
+    }
+
+    fn look_up(&mut self, full_name: &str) -> Option<&(Py<PyAny>, TypeRef)> {
         if !self.known.contains_key(full_name) {
             let found = self.ask(|this, py| {
                 let cls = Obj::from(this.resolve.bind(py))
@@ -79,12 +81,18 @@ impl Types for Resolver {
                 Ok(if cls.is_none() {
                     None
                 } else {
-                    Some(message_type(&cls)?)
+                    Some((cls.clone().unbind(), message_type(&cls)?))
                 })
             })?;
             self.known.insert(full_name.to_owned(), found);
         }
-        self.known[full_name].clone()
+        self.known[full_name].as_ref()
+    }
+}
+
+impl Types for Resolver {
+    fn find(&mut self, full_name: &str) -> Option<TypeRef> {
+        Some(self.look_up(full_name)?.1.clone())
     }
 
     fn respell(&mut self, kind: &str, token: &str) -> Option<String> {

@@ -1,4 +1,4 @@
-"""A message to JSON text."""
+"""A message to JSON, as text or as Python's values."""
 
 import base64
 import json
@@ -15,7 +15,7 @@ from tfwire._runtime.shared import json_strings
 from tfwire._runtime.shared.floats import shortest_float
 from tfwire._runtime.shared.json_fault import JsonFault, Step
 
-__all__ = ["render"]
+__all__ = ["render", "to_json_values"]
 
 # An Any's payload is opaque to the binary parser, whose limit on nesting never saw it.
 _MAX_ANY_DEPTH = 100
@@ -33,9 +33,13 @@ def render(
     bare_int64: bool,
 ) -> str:
     """The message as text, laid out as `json.dumps` would with the first three options."""
-    printer = _Printer(resolve, proto_names, enum_numbers, defaults, bare_int64)
-    document = printer.message(message, 0)
+    document = to_json_values(message, resolve, proto_names, enum_numbers, defaults, bare_int64)
     return json.dumps(document, indent=indent, sort_keys=sort_keys, ensure_ascii=ensure_ascii)
+
+
+def to_json_values(message: Any, resolve: Resolve, *options: bool) -> Any:
+    """What `json.loads` would make of the text. The options are the last four of `render`."""
+    return _Printer(resolve, *options).message(message, 0)
 
 
 def _text(value: str | bytes) -> str:

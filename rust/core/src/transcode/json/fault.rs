@@ -27,14 +27,14 @@ pub enum Step {
 }
 
 impl Step {
-    pub(super) fn field(field: &Field) -> Self {
+    pub fn field(field: &Field) -> Self {
         Self::Field(match field.is_extension {
             true => format!("[{}]", field.name),
             false => field.name.clone(),
         })
     }
 
-    pub(super) fn key(key: &[u8]) -> Self {
+    pub fn key(key: &[u8]) -> Self {
         Self::Key(String::from_utf8_lossy(key).into_owned())
     }
 }

@@ -6,6 +6,7 @@ mod fault;
 mod lenient;
 mod parser;
 mod printer;
+pub mod rules;
 mod scalars;
 mod scanner;
 mod source;

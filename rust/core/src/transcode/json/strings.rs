@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use chrono::{DateTime, NaiveDate};
+use chrono::{DateTime, Datelike, NaiveDate, Timelike};
 
 /// The years 1 to 9999.
 const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
@@ -12,12 +12,27 @@ const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799
 const MAX_DURATION: u64 = 315_576_000_000;
 const BILLION: u32 = 1_000_000_000;
 
-/// The fewest of 0, 3, 6 and 9 decimals that hold `nanos`.
-fn fraction(nanos: u32) -> String {
-    match nanos {
-        0 => String::new(),
-        _ => format!(".{nanos:09}").trim_end_matches("000").to_owned(),
+/// Appends the last `width` digits of `number`.
+fn put_digits(out: &mut Vec<u8>, mut number: u32, width: usize) {
+    let start = out.len();
+    out.resize(start + width, 0);
+    for digit in out[start..].iter_mut().rev() {
+        *digit = b'0' + (number % 10) as u8;
+        number /= 10;
     }
+}
+
+/// Appends the fewest of 0, 3, 6 and 9 decimals that hold `nanos`, and then `unit`.
+fn with_fraction(mut text: Vec<u8>, nanos: u32, unit: u8) -> Vec<u8> {
+    if nanos != 0 {
+        text.push(b'.');
+        put_digits(&mut text, nanos, 9);
+        while text.ends_with(b"000") {
+            text.truncate(text.len() - 3);
+        }
+    }
+    text.push(unit);
+    text
 }
 
 /// Text that is consumed from the front.
@@ -57,11 +72,33 @@ fn scaled(digits: &[u8], width: usize) -> u64 {
     (0..width).fold(0, |value, at| value * 10 + digit(at))
 }
 
-pub(super) fn print_timestamp(seconds: i64, nanos: i64) -> Option<String> {
-    let nanos = u32::try_from(nanos).ok().filter(|&n| n < BILLION)?;
-    let moment = DateTime::from_timestamp(seconds, 0)?.naive_utc();
-    let text = || format!("{}T{}{}Z", moment.date(), moment.time(), fraction(nanos));
-    TIMESTAMP_SECONDS.contains(&seconds).then(text)
+/// A valid Timestamp's parts, from the year to the second.
+pub fn calendar(seconds: i64, nanos: i64) -> Option<[i32; 6]> {
+    (TIMESTAMP_SECONDS.contains(&seconds) && (0..BILLION.into()).contains(&nanos)).then_some(())?;
+    let at = DateTime::from_timestamp(seconds, 0)?.naive_utc();
+    let year = at.year() as u32;
+    Some(
+        [
+            year,
+            at.month(),
+            at.day(),
+            at.hour(),
+            at.minute(),
+            at.second(),
+        ]
+        .map(|part| part as i32),
+    )
+}
+
+pub(super) fn print_timestamp(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
+    let [year, others @ ..] = calendar(seconds, nanos)?;
+    let mut text = Vec::with_capacity(32);
+    put_digits(&mut text, year as u32, 4);
+    for (mark, part) in b"--T::".iter().zip(others) {
+        text.push(*mark);
+        put_digits(&mut text, part as u32, 2);
+    }
+    Some(with_fraction(text, nanos as u32, b'Z'))
 }
 
 pub(super) fn parse_timestamp(text: &[u8]) -> Option<(i64, i64)> {
@@ -82,12 +119,17 @@ pub(super) fn parse_timestamp(text: &[u8]) -> Option<(i64, i64)> {
     valid.then(|| (seconds, scaled(decimals, 9) as i64))
 }
 
-pub(super) fn print_duration(seconds: i64, nanos: i64) -> Option<String> {
-    let sign = if seconds < 0 || nanos < 0 { "-" } else { "" };
+pub fn is_duration(seconds: i64, nanos: i64) -> bool {
     let agree = seconds.signum() * nanos.signum() >= 0;
-    let (seconds, nanos) = (seconds.unsigned_abs(), nanos.unsigned_abs() as u32);
-    let valid = agree && seconds <= MAX_DURATION && nanos < BILLION;
-    valid.then(|| format!("{sign}{seconds}{}s", fraction(nanos)))
+    agree && seconds.unsigned_abs() <= MAX_DURATION && nanos.unsigned_abs() < BILLION.into()
+}
+
+pub(super) fn print_duration(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
+    is_duration(seconds, nanos).then_some(())?;
+    let mut text = Vec::with_capacity(32);
+    text.extend((seconds < 0 || nanos < 0).then_some(b'-'));
+    text.extend_from_slice(itoa::Buffer::new().format(seconds.abs()).as_bytes());
+    Some(with_fraction(text, nanos.unsigned_abs() as u32, b's'))
 }
 
 /// Rounds to a nanosecond.
