@@ -129,8 +129,8 @@ impl<'a> Valid<'a> {
         let (content, ends) = (cursor.rest(), &self.report.groups);
         let (mut open, mut opens) = (0, true);
         loop {
-            if opens {
-                open += 1;
+            open += usize::from(opens);
+            if opens && !ends.is_empty() {
                 let at = self.offset(cursor.rest()) as u32;
                 if let Ok(found) = ends.binary_search_by_key(&at, |group| group[0]) {
                     cursor.skip((ends[found][1] - at) as usize);
@@ -142,7 +142,7 @@ impl<'a> Valid<'a> {
                 3 => {}
                 4 if open == 1 => return &content[..content.len() - after],
                 4 => open -= 1,
-                _ => _ = cursor.value(tag),
+                _ => cursor.skip_value(tag),
             }
         }
     }

@@ -205,7 +205,7 @@ impl<'a> Level<'a> {
             let Some(later) = field.and_then(|field| lists[field.index].as_mut()) else {
                 break;
             };
-            ahead.value(tag);
+            ahead.skip_value(tag);
             let place = [end as u32, ahead.pos() as u32];
             match later.last_mut() {
                 Some(last) if last[1] == place[0] => last[1] = place[1],

@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use crate::decode::{
     DecodeError, Entries, Found, ITEM_END, Level, Sketch, Unknown, Valid, compare_keys, is_wide,
     open_item, validate,
@@ -109,14 +111,18 @@ impl<'a> Normaliser<'a> {
             let field = of
                 .field(cursor.tag() >> 3)
                 .expect("a sketch knows its fields");
-            let Some(child) = field.message().filter(|_| !field.is_map) else {
+            if field.is_map || field.kind.is_number() {
                 self.records(valid, of, field, records);
                 continue;
-            };
+            }
             loop {
-                let mark = self.out.open_record(field.tag);
-                self.message(valid, child, &[cursor.bytes()]);
-                self.out.close(mark);
+                if let Some(child) = field.message() {
+                    let mark = self.out.open_record(field.tag);
+                    self.message(valid, child, &[cursor.bytes()]);
+                    self.out.close(mark);
+                } else {
+                    self.out.record(field.tag, Value::Bytes(cursor.bytes()));
+                }
                 if cursor.is_empty() {
                     break;
                 }
@@ -237,15 +243,19 @@ impl<'a> Normaliser<'a> {
                 #[inline(always)]
                 |item| self.child(valid, of, field, &[item]),
             );
-        } else if !field.packed {
-            (found.values()).for_each(|item| self.out.record(field.tag, item));
+        } else if !field.kind.is_number() {
+            found.each_payload(|item| self.out.record(field.tag, Value::Bytes(item)));
         } else if let Some(payload) = found.packed() {
             self.out.record(field.tag, Value::Bytes(payload));
-        } else if found.is_set() {
-            self.out.varint(field.tag.into());
-            let (mark, wire_type) = (self.out.open(), field.kind.wire_type() as u32);
-            (found.values()).for_each(|item| self.out.number(wire_type, item.number()));
-            self.out.close(mark);
+        } else {
+            let mut numbers = SmallVec::new();
+            found.append_numbers(&mut numbers);
+            if !field.packed {
+                (numbers.iter()).for_each(|&bits| self.out.record(field.tag, Value::Varint(bits)));
+            } else if !numbers.is_empty() {
+                self.out
+                    .packed(field.tag, field.kind.wire_type() as u32, &numbers);
+            }
         }
     }
 

@@ -103,6 +103,25 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Passes the value that follows `tag`, which starts no group, and does not decode it.
+    #[inline(always)]
+    pub fn skip_value(&mut self, tag: u32) {
+        match tag & 7 {
+            2 => {
+                let len = self.varint();
+                self.skip(len as usize);
+            }
+            0 => loop {
+                self.pos += 1;
+                if self.data[self.pos - 1] < 0x80 {
+                    break;
+                }
+            },
+            1 => self.pos += 8,
+            _ => self.pos += 4,
+        }
+    }
+
     /// Passes the next record, which is no group, and gives its value.
     #[inline(always)]
     pub fn record(&mut self) -> Value<'a> {
@@ -114,12 +133,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn skip_run(&mut self, tag: u32) {
         loop {
-            if tag & 7 == 2 {
-                let len = self.varint();
-                self.skip(len as usize);
-            } else {
-                self.value(tag);
-            }
+            self.skip_value(tag);
             let mut ahead = *self;
             if ahead.is_empty() || ahead.tag() != tag {
                 return;

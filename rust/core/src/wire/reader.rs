@@ -1,6 +1,6 @@
 //! Reading records with no schema, by upb's rules.
 //!
-//! prost decodes every varint of more than one byte. The rules around it are here, since prost
+//! prost decodes every varint of more than two bytes. The rules around it are here, since prost
 //! refuses some ten-byte varints that upb takes, and takes padded tags that upb refuses.
 
 use prost::encoding::decode_varint;
@@ -120,6 +120,15 @@ impl<'a> Reader<'a> {
             Some(&byte) if byte < 0x80 => {
                 self.pos += 1;
                 Ok(byte.into())
+            }
+            Some(&first)
+                if self
+                    .data
+                    .get(self.pos + 1)
+                    .is_some_and(|&second| second < 0x80) =>
+            {
+                self.pos += 2;
+                Ok(u64::from(first & 0x7f) | u64::from(self.data[self.pos - 1]) << 7)
             }
             _ => match long_varint(self.rest(), most) {
                 (_, 0) if self.rest().len() < most => Err(Malformed::Short),

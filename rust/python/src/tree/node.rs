@@ -90,7 +90,11 @@ impl Node {
         }
         // With no oddity there is nothing for the walker to decide.
         let mut fields = runs(Plain(class, input.valid()), part);
-        for run in &mut fields {
+        #[expect(
+            clippy::while_let_on_iterator,
+            reason = "the call through `&mut` is not inlined"
+        )]
+        while let Some(run) = fields.next() {
             let member = run.field;
             let word = match member.role {
                 Role::SlotScalar => {

@@ -9,7 +9,7 @@ mod raw;
 use std::ops::Range;
 use std::ptr::null;
 
-use self::raw::{child, cold, look_again, owner, repeats, short_payload, skip};
+use self::raw::{child, cold, look_again, owner, repeats, short_length, skip};
 use super::Cause;
 use super::validate::{AFTER_UNKNOWN, LONG_GROUP, Validator};
 use crate::schema::MessageType;
@@ -435,26 +435,29 @@ impl Validator<'_> {
     /// `p < end` lie in `self.data`.
     #[inline(always)]
     unsafe fn bounds(&mut self, p: *const u8, end: *const u8) -> Option<(*const u8, *const u8)> {
+        let room = end.addr() - p.addr();
         // SAFETY: by the caller's promise.
-        unsafe { short_payload(p, end) }.or_else(
-            #[inline(always)]
-            || {
-                cold();
-                let word = u64::from_le_bytes(*self.data[self.offset(p)..].first_chunk()?);
-                let width = (!word & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8 + 1;
-                let len = packed::compact(word, 0);
-                if width > 5
-                    || len > MAX_LENGTH as u64
-                    || width + len as usize > end.addr() - p.addr()
-                {
-                    return None;
-                }
-                if width > 1 && word >> (8 * width - 8) & 0xff == 0 {
-                    self.mark(self.offset(p));
-                }
-                Some((p.wrapping_add(width), p.wrapping_add(width + len as usize)))
-            },
-        )
+        let (width, len) = match unsafe { short_length(p, room) } {
+            Some(short) => short,
+            None => self.long_length(p)?,
+        };
+        (width + len <= room).then(|| (p.wrapping_add(width), p.wrapping_add(width + len)))
+    }
+
+    /// The width and the value of a length that is padded, or has over two bytes.
+    #[cold]
+    #[inline(never)]
+    fn long_length(&mut self, p: *const u8) -> Option<(usize, usize)> {
+        let word = u64::from_le_bytes(*self.data[self.offset(p)..].first_chunk()?);
+        let width = (!word & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8 + 1;
+        let len = packed::compact(word, 0);
+        if width > 5 || len > MAX_LENGTH as u64 {
+            return None;
+        }
+        if word >> (8 * width - 8) & 0xff == 0 {
+            self.mark(self.offset(p));
+        }
+        Some((width, len as usize))
     }
 
     /// # Safety

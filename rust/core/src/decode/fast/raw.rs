@@ -58,14 +58,14 @@ pub unsafe fn repeats(first: *const u8, len: usize, p: *const u8, end: *const u8
 /// The end of the value at `p`, if it is of the common kinds and fits before `end`.
 ///
 /// # Safety
-/// As `short_payload`.
+/// `p < end`, and the bytes between them are readable.
 #[inline(always)]
 pub unsafe fn skip(wire_type: u8, p: *const u8, end: *const u8) -> Option<*const u8> {
     let room = end.addr() - p.addr();
     // SAFETY: by the caller's promise, and the check on `room`.
     unsafe {
         let len = match wire_type {
-            2 => return short_payload(p, end).map(|(_, stop)| stop),
+            2 => short_length(p, room).map(|(width, len)| width + len)?,
             0 => 1 + (0..room.min(10)).find(|&at| *p.add(at) < 0x80)?,
             1 => 8,
             5 => 4,
@@ -75,24 +75,22 @@ pub unsafe fn skip(wire_type: u8, p: *const u8, end: *const u8) -> Option<*const
     }
 }
 
-/// The bounds of the payload whose length is at `p`, if that has one or two bytes, is unpadded, and fits before `end`.
+/// The width and the value of the length at `p`, if that has one or two bytes and is unpadded.
 ///
 /// # Safety
-/// `p < end`, and the bytes between them are readable.
+/// `room` is not zero, and that many bytes at `p` are readable.
 #[inline(always)]
-pub unsafe fn short_payload(p: *const u8, end: *const u8) -> Option<(*const u8, *const u8)> {
-    // SAFETY: the reads and the result lie between `p` and `end`, by the checks on `room`.
+pub unsafe fn short_length(p: *const u8, room: usize) -> Option<(usize, usize)> {
+    // SAFETY: the second byte is read after the check on `room`.
     unsafe {
-        let room = end.addr() - p.addr();
         let first = usize::from(*p);
-        let (start, len) = if first < 0x80 {
-            (1, first)
+        if first < 0x80 {
+            Some((1, first))
         } else if room > 1 && (1..0x80).contains(&*p.add(1)) {
-            (2, first & 0x7f | usize::from(*p.add(1)) << 7)
+            Some((2, first & 0x7f | usize::from(*p.add(1)) << 7))
         } else {
-            return None;
-        };
-        (start + len <= room).then(|| (p.add(start), p.add(start + len)))
+            None
+        }
     }
 }
 
