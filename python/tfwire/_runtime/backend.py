@@ -12,6 +12,7 @@ __all__ = [
     "SCHEMA_LOCK",
     "arrow",
     "checkpoint",
+    "dict_writer",
     "dicts",
     "json",
     "messages",
@@ -96,6 +97,7 @@ if TYPE_CHECKING:
     from tfwire._runtime.pure import (
         arrow,
         checkpoint,
+        dict_writer,
         dicts,
         json,
         messages,

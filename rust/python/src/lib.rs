@@ -20,6 +20,7 @@ fn submodule<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>>
         "arrow" => columns::register_arrow,
         "checkpoint" => tensorflow::checkpoint::register,
         "columns" => columns::register,
+        "dict_writer" => values::write::register,
         "dicts" => values::read::register,
         "events" => tensorflow::events::register,
         "examples" => tensorflow::examples::register,

@@ -47,7 +47,7 @@ pub fn has_children(member: &BoundField, value: &Obj) -> bool {
 pub fn build(node: &Node, fields: impl Iterator<Item = (Obj, Obj)>) -> Res<(usize, Vec<Todo<'_>>)> {
     let mut builder = Builder::new();
     let done = builder.fields(node.class(), fields, 0);
-    builder.finish(node)?;
+    finish(node, &mut builder.out)?;
     Ok((done.err().unwrap_or(usize::MAX), builder.todo))
 }
 
@@ -55,7 +55,26 @@ pub fn build(node: &Node, fields: impl Iterator<Item = (Obj, Obj)>) -> Res<(usiz
 pub fn build_json(node: &Node, value: &Obj) -> Res<bool> {
     let mut builder = Builder::new();
     let written = builder.json_content(node.class().form, value, 0);
-    written.map_or(Ok(false), |()| builder.finish(node).map(|()| true))
+    written.map_or(Ok(false), |()| {
+        finish(node, &mut builder.out).map(|()| true)
+    })
+}
+
+/// Gives a blank message what was written for it.
+pub fn finish(node: &Node, out: &mut Writer<'_>) -> Res {
+    // Dicts come in any order, and may lack required fields. The validator marks both.
+    let bytes = Bytes::written(node.gil(), out)?;
+    let report = validate(node.class().table(), &bytes, usize::MAX).expect("it writes valid bytes");
+    let input = Input::new(
+        node.gil(),
+        0,
+        InputData {
+            bytes: bytes.into(),
+            report,
+        },
+    )?;
+    node.touch();
+    node.adopt(&input, input.whole())
 }
 
 /// Its methods give `None` if they could not write their value, and may leave a part of it behind.
@@ -74,23 +93,6 @@ impl<'c> Builder<'c> {
             todo: Vec::new(),
             longest_output: LONGEST_OUTPUT,
         }
-    }
-
-    fn finish(&mut self, node: &Node) -> Res {
-        // Dicts come in any order, and may lack required fields. The validator marks both.
-        let bytes = Bytes::written(node.gil(), &mut self.out)?;
-        let report =
-            validate(node.class().table(), &bytes, usize::MAX).expect("it writes valid bytes");
-        let input = Input::new(
-            node.gil(),
-            0,
-            InputData {
-                bytes: bytes.into(),
-                report,
-            },
-        )?;
-        node.touch();
-        node.adopt(&input, input.whole())
     }
 
     #[inline(always)]
@@ -284,8 +286,9 @@ fn text(value: &Obj) -> Option<&[u8]> {
         .filter(|text| text.len() <= LONGEST_PAYLOAD)
 }
 
+/// The wire form of a short, exact built-in that fits its field.
 #[inline(always)]
-fn scalar<'v>(member: &BoundField, value: &'v Obj) -> Option<Value<'v>> {
+pub fn scalar<'v>(member: &BoundField, value: &'v Obj) -> Option<Value<'v>> {
     match member.kind {
         Kind::String => text(value).map(Value::Bytes),
         Kind::Bytes => {

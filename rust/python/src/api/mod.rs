@@ -1,10 +1,10 @@
 //! The `messages` submodule: Python's methods, and what their arguments become.
 //! `tfwire._runtime.pure.messages` is its twin.
 
-mod accept;
+pub mod accept;
 pub mod arrays;
 mod assign;
-mod build;
+pub mod build;
 mod containers;
 mod define;
 mod iterator;

@@ -66,6 +66,7 @@ pub struct Values {
     first: Option<u8>,
     /// What the caller gave, if `value` was made from it.
     given: Option<Obj>,
+    last_called: Option<(&'static CStr, Obj)>,
     /// The first exception, which has to wait until the parser returns.
     pub raised: Option<PyErr>,
 }
@@ -83,6 +84,16 @@ fn first_byte(value: &Obj) -> Option<u8> {
     })
 }
 
+/// NumPy's usual numbers, which come by the thousand, need no call of Python.
+fn numpy_number(value: &Obj) -> Option<Res<Obj>> {
+    let gil = value.gil();
+    if value.type_is_named(c"numpy.int64") || value.type_is_named(c"numpy.int32") {
+        return Some(value.index().and_then(|whole| Obj::int(gil, whole as i64)));
+    }
+    let is_real = value.type_is_named(c"numpy.float64") || value.type_is_named(c"numpy.float32");
+    is_real.then(|| Obj::float(gil, value.to_float()?))
+}
+
 fn too_deep<T>(value: &Obj) -> Res<T> {
     ffi::fail(value.gil(), Exc::Recursion, "the values nest too deeply")
 }
@@ -97,6 +108,7 @@ impl Values {
             value: Obj::none(root.gil()),
             first: None,
             given: None,
+            last_called: None,
             raised: None,
         };
         values.load(root);
@@ -120,15 +132,22 @@ impl Values {
 
     /// Calls a function of `json_values.py`, which knows the objects that are no exact built-ins.
     #[cold]
-    fn ask(&mut self, function: &CStr, value: Obj) -> Option<Obj> {
+    fn ask(&mut self, function: &'static CStr, value: Obj) -> Option<Obj> {
         self.raised.is_none().then_some(())?;
         // Python 3.14 judges its depth by the address of the stack, so it must run on a thread's own.
         let answer = match cfg!(Py_3_14) && stack::is_grown() {
             true => too_deep(&value),
-            false => Obj::import(value.gil(), c"tfwire._runtime.shared.json_values", function)
-                .and_then(|function| function.call(&[value])),
+            false => self.call(function, value),
         };
         self.keep(answer)
+    }
+
+    fn call(&mut self, name: &'static CStr, value: Obj) -> Res<Obj> {
+        let function = match self.last_called.take() {
+            Some((last, function)) if last == name => function,
+            _ => Obj::import(value.gil(), c"tfwire._runtime.shared.json_values", name)?,
+        };
+        self.last_called.insert((name, function)).1.call(&[value])
     }
 
     #[inline(always)]
@@ -141,7 +160,11 @@ impl Values {
 
     #[cold]
     fn convert(&mut self) {
-        if let Some(plain) = self.ask(c"plain", self.value.clone()) {
+        let plain = match numpy_number(&self.value) {
+            Some(number) => self.keep(number),
+            None => self.ask(c"plain", self.value.clone()),
+        };
+        if let Some(plain) = plain {
             self.first = first_byte(&plain);
             self.given = Some(std::mem::replace(&mut self.value, plain));
         }

@@ -2,3 +2,4 @@
 
 pub mod read;
 mod read_times;
+pub mod write;
