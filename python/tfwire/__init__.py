@@ -49,9 +49,9 @@ __all__ = [
     "columns",
     "events",
     "examples",
+    "from_dict",
     "graph",
     "install",
-    "from_dict",
     "load",
     "load_proto",
     "ops",
@@ -81,8 +81,8 @@ _HOMES = {
     "SignatureDef": "tensorflow.core.protobuf.meta_graph_pb2",
     "TensorProto": "tensorflow.core.framework.tensor_pb2",
     "cast": "protobuf._cast",
+    "from_dict": "protobuf._dicts",
     "install": "_dropin",
-    "from_dict": "protobuf._from_dict",
     "load": "_files.load",
     "load_proto": "_files.schemas",
     "save": "_files.save",
@@ -100,8 +100,7 @@ if TYPE_CHECKING:
     from tfwire._files.schemas import load_proto
     from tfwire._tf.tensors.arrays import to_numpy, to_tensor
     from tfwire.protobuf._cast import cast
-    from tfwire.protobuf._dicts import to_dict
-    from tfwire.protobuf._from_dict import from_dict
+    from tfwire.protobuf._dicts import from_dict, to_dict
     from tfwire.tensorflow.core.example.example_pb2 import Example, SequenceExample
     from tfwire.tensorflow.core.framework.attr_value_pb2 import AttrValue
     from tfwire.tensorflow.core.framework.graph_pb2 import GraphDef

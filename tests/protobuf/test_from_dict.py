@@ -8,15 +8,25 @@ from collections import OrderedDict, UserDict
 from datetime import datetime, timedelta, timezone
 
 import numpy as np
+import pydantic
 import pytest
 from google.protobuf import json_format as theirs
 
 import tfwire
-from tests.protobuf.json.schemas import GOOGLE_POOL, Known, Three, Two, known_document
+from tests.protobuf.json.schemas import (
+    GOOGLE_POOL,
+    PLAIN_TYPES,
+    Known,
+    Three,
+    Two,
+    known_document,
+    random_message,
+)
 from tests.support.compare import assert_same
 from tests.support.compile import compile_proto
 from tests.support.generate import arguments
 from tests.support.google import google_class
+from tests.support.oddities import normal_message, with_oddities_everywhere
 from tfwire.protobuf import struct_pb2
 from tfwire.protobuf.duration import NanoTimedelta
 from tfwire.protobuf.timestamp import NanoDatetime
@@ -61,6 +71,87 @@ def test_it_makes_what_googles_constructor_makes(cls):
         values = tfwire.to_dict(message, enums=rng.choice(["name", "number"]))
         shuffled = dict(rng.sample(list(values.items()), len(values)))
         assert_same(tfwire.from_dict(cls, shuffled), expected)
+
+
+def known_fields(twin, data):
+    """What upb keeps of `data`, less unknown fields."""
+    message = twin.FromString(data)
+    message.DiscardUnknownFields()
+    return twin.FromString(message.SerializePartialToString())
+
+
+def assert_same_fields(ours, theirs):
+    """upb writes extensions in the order in which they came, which a dict does not keep."""
+    got = type(theirs).FromString(ours.SerializePartialToString())
+    assert got.SerializePartialToString(deterministic=True) == theirs.SerializePartialToString(
+        deterministic=True
+    )
+
+
+@pytest.mark.parametrize("enums", ["number", "name"])
+@pytest.mark.parametrize("cls", PLAIN_TYPES, ids=lambda cls: cls.DESCRIPTOR.full_name)
+def test_random_messages_come_back(cls, enums):
+    rng, twin = random.Random(3), google_class(cls)
+    for _ in range(30):
+        data = random_message(rng, cls).SerializePartialToString()
+        values = tfwire.to_dict(cls.FromString(data), enums=enums)
+        assert_same_fields(tfwire.from_dict(cls, values), known_fields(twin, data))
+
+
+@pytest.mark.parametrize("cls", PLAIN_TYPES[:3], ids=lambda cls: cls.DESCRIPTOR.full_name)
+def test_bytes_in_any_shape_come_back(cls):
+    rng, twin = random.Random(4), google_class(cls)
+    for _ in range(40):
+        data = with_oddities_everywhere(rng, twin.DESCRIPTOR, normal_message(rng, twin))
+        values = tfwire.to_dict(cls.FromString(data))
+        assert_same_fields(tfwire.from_dict(cls, values), known_fields(twin, data))
+
+
+def set_defaults(message):
+    """Sets each scalar of a upb message that is no choice of a oneof, at every level."""
+    for field, value in message.ListFields():
+        of = field.message_type
+        if of and of.GetOptions().map_entry:
+            children = value.values() if of.fields[1].message_type else ()
+        else:
+            children = () if not of else value if field.is_repeated else [value]
+        for child in children:
+            set_defaults(child)
+    for field in message.DESCRIPTOR.fields:
+        is_choice = field.containing_oneof and len(field.containing_oneof.fields) > 1
+        if not (field.is_repeated or field.message_type or is_choice):
+            setattr(message, field.name, getattr(message, field.name))
+
+
+@pytest.mark.parametrize("enums", ["number", "name"])
+@pytest.mark.parametrize("cls", [Two, Three])
+def test_defaults_come_back_as_fields_that_are_set(cls, enums):
+    rng, twin = random.Random(5), google_class(cls)
+    for _ in range(20):
+        data = random_message(rng, cls).SerializePartialToString()
+        values = tfwire.to_dict(cls.FromString(data), enums=enums, defaults=True)
+        expected = known_fields(twin, data)
+        set_defaults(expected)
+        assert_same_fields(tfwire.from_dict(cls, values), expected)
+
+
+def test_times_come_back_to_the_nanosecond_even_if_not_valid():
+    rng = random.Random(6)
+    edges = [0, 1, -1, -62135596800, 253402300799, 315576000000, -315576000000, 2**63 - 1]
+    for _ in range(500):
+        seconds = rng.choice([*edges, rng.randrange(-(10**10), 10**10)])
+        nanos = rng.choice([0, 1, 1000, 10**9 - 1, 10**9, rng.randrange(10**9)])
+        time = {"seconds": seconds, "nanos": nanos * rng.choice([1, -1])}
+        expected = google_class(Order)(at=time, wait=time)
+        values = tfwire.to_dict(Order.FromString(expected.SerializeToString()))
+        assert_same(tfwire.from_dict(Order, values), expected)
+
+
+def test_a_pydantic_model_keeps_nanoseconds():
+    model = pydantic.create_model("Model", at=datetime, wait=timedelta, limit=(int | None, None))
+    expected = google_class(Order)(at={"seconds": 5, "nanos": 1}, wait={"nanos": -1})
+    values = tfwire.to_dict(Order.FromString(expected.SerializeToString()))
+    assert_same(tfwire.from_dict(Order, model(**values).model_dump()), expected)
 
 
 def test_well_known_types_come_back():

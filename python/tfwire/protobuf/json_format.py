@@ -1,6 +1,5 @@
 """Messages to and from protobuf's JSON mapping, with the functions of google's json_format."""
 
-import json
 import sys
 from typing import Any, TypeVar
 
