@@ -5,11 +5,13 @@ import importlib
 import inspect
 import re
 from pathlib import Path
+from types import MethodDescriptorType
 
 import tfwire
 
 PINNED = Path(__file__).with_name("surface.txt")
 PACKAGE = Path(tfwire.__file__).parent
+_DESCRIPTORS = "tfwire.protobuf.descriptor"
 
 
 def public_modules():
@@ -77,6 +79,8 @@ def _class_lines(name, cls):
     for key, value in sorted(members.items()):
         if inspect.isfunction(value) and (_is_public(key) or key == "__init__"):
             yield f"{name}.{key}{_signature(value)}"
+        elif isinstance(value, MethodDescriptorType) and cls.__module__.startswith(_DESCRIPTORS):
+            yield f"{name}.{key}{_signature(value).replace(', /', '')}"  # a native front
         elif _is_public(key):
             yield f"{name}.{key}"
 

@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 from tfwire._base.module_names import home_in_tfwire
 from tfwire._codegen.module import MARK, generate
 from tfwire._runtime.backend import messages
-from tfwire.protobuf._pool.reader import FileReader
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 
 __all__ = ["generate_builtin"]
@@ -22,9 +21,7 @@ def generate_builtin(descriptor_set: bytes) -> dict[str, str]:
     output: dict[str, str] = {}
     for _, _, data in messages.scan(descriptor_set):
         assert isinstance(data, bytes)
-        reader = FileReader(pool, data, pool._files)
-        pool._adopt(reader)
-        output |= generate(reader.file, _module_of)
+        output |= generate(pool._add_generated(data, "", pool._files), _module_of)
     for folder in {folder for path in output for folder in PurePosixPath(path).parents}:
         if str(folder) not in _HANDWRITTEN_PACKAGES:
             output[f"{folder}/__init__.py"] = f"{MARK}\n\n__all__: list[str] = []\n"

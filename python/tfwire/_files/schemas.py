@@ -53,16 +53,19 @@ class Protos:
 
     def __getitem__(self, full_name: str) -> Any:
         """A message class, an enum, or the descriptor of an extension or a service."""
-        found = self._pool._symbols[full_name.removeprefix(".")]
+        name = full_name.removeprefix(".")
+        found = self._pool._homes[name]._reader.symbols[name]
         if isinstance(found, Descriptor):
             return found._concrete_class
         return EnumTypeWrapper(found) if isinstance(found, EnumDescriptor) else found
 
     def __contains__(self, full_name: str) -> bool:
-        return full_name in self._pool._symbols
+        return full_name in self._pool._homes
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name, each in self._pool._symbols.items() if isinstance(each, Descriptor))
+        return (
+            name for name in self._pool._homes if isinstance(self._pool._known(name), Descriptor)
+        )
 
     def __dir__(self) -> list[str]:
         return list(self._members)

@@ -1,13 +1,13 @@
 """What all descriptors share: options, copies, and the ways of protoc's older modules."""
 
 from tfwire._base import module_names
+from tfwire._runtime.backend import SCHEMA_LOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from functools import cached_property as lazy
     from typing import Any, NoReturn, Self
 
-    from tfwire.protobuf.descriptor import FileDescriptor
     from tfwire.protobuf.message import Message
 else:
 
@@ -15,12 +15,12 @@ else:
         """`functools.cached_property`, whose import costs more than loading a schema."""
 
         def __init__(self, compute):
-            self.compute = compute
+            self.compute, self.name = compute, compute.__name__
 
         def __get__(self, instance, owner=None):
             if instance is None:
                 return self
-            return instance.__dict__.setdefault(self.compute.__name__, self.compute(instance))
+            return instance.__dict__.setdefault(self.name, self.compute(instance))
 
 
 __all__ = ["DescriptorBase", "ListingDict", "lazy"]
@@ -35,17 +35,20 @@ _FINDERS = {
 }
 
 
+_values, _items = dict.values, dict.items
+
+
 class ListingDict(dict):  # type: ignore[type-arg]
     """A descriptor's mapping as upb has it, whose keys, values and items are lists."""
 
     def keys(self) -> "Any":
-        return list(self)
+        return [*self]
 
     def values(self) -> "Any":
-        return list(super().values())
+        return [*_values(self)]
 
     def items(self) -> "Any":
-        return list(super().items())
+        return [*_items(self)]
 
 
 def _ignore(descriptor: object, value: object) -> None:
@@ -55,8 +58,10 @@ def _ignore(descriptor: object, value: object) -> None:
 class DescriptorBase:
     """The base of every descriptor."""
 
-    __slots__ = ("name",)
+    __slots__ = ("_kept_options", "has_options", "name")
     name: str
+    has_options: bool
+    _kept_options: "Any"
 
     def __new__(cls, name: str = "", full_name: str = "", *rest: "Any", **named: "Any") -> "Any":
         """Modules from before protoc 3.20 call the classes to build descriptors by hand.
@@ -76,35 +81,26 @@ class DescriptorBase:
 
     _options = _loaded_options = _serialized_options = property(lambda _: None, _ignore)
 
-    @property
-    def _file(self) -> "FileDescriptor":
-        return self.file  # type: ignore[attr-defined, no-any-return]
-
     def _proto(self) -> "Any":
         """This descriptor's part of its file's FileDescriptorProto."""
         raise NotImplementedError
-
-    @property
-    def has_options(self) -> bool:
-        return bool(self._proto().HasField("options"))
-
-    @has_options.setter
-    def has_options(self, value: bool) -> None:
-        _ignore(self, value)
 
     def GetOptions(self) -> "Any":
         """The options, such as a `descriptor_pb2.FieldOptions`, less the features.
 
         Each call gives the same message, so do not change it.
         """
-        kept = vars(self._file).setdefault("_kept_options", {})
-        if self not in kept:
-            options = self._proto().options
-            # Parsing anew shows the custom options whose extensions were loaded since.
-            options = type(options).FromString(options.SerializePartialToString())
-            options.ClearField("features")
-            kept.setdefault(self, options)
-        return kept[self]
+        try:
+            return self._kept_options
+        except AttributeError:
+            pass
+        options = self._proto().options
+        # Parsing anew shows the custom options whose extensions were loaded since.
+        options = type(options).FromString(options.SerializePartialToString())
+        options.ClearField("features")
+        with SCHEMA_LOCK:
+            self._kept_options = getattr(self, "_kept_options", options)
+        return self._kept_options
 
     def CopyToProto(self, proto: "Message") -> None:
         """Merges this definition into `proto`, a message of `descriptor_pb2`."""

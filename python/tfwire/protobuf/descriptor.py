@@ -5,12 +5,14 @@ A `DescriptorPool` makes them. Treat them, and the lists and dicts that they hol
 
 from tfwire._base import module_names as _builtin
 from tfwire._base.errors import Error
-from tfwire._runtime.schema_records import MESSAGE_SET, PACKED, PRESENCE, REQUIRED
+from tfwire._runtime.backend import schemas as _schemas
+from tfwire._runtime.schema_records import MESSAGE_SET
 from tfwire.protobuf._descriptor_base import DescriptorBase, ListingDict
 from tfwire.protobuf._descriptor_base import lazy as _lazy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from tfwire.protobuf._pool.reader import FileReader
@@ -66,7 +68,7 @@ def MakeDescriptor(desc_proto: "Any", package: str = "", *_: object, **__: objec
 
 
 class FileDescriptor(DescriptorBase):
-    """One .proto file."""
+    """One .proto file. It may join a pool unread: its definitions are then made on first use."""
 
     package: str
     syntax: str
@@ -82,13 +84,14 @@ class FileDescriptor(DescriptorBase):
     _messages: "list[Descriptor]"
     _enums: "list[EnumDescriptor]"
     _extensions: "list[FieldDescriptor]"
-    _reader: "FileReader"
+    _offers: "dict[str, int]" = {}  # noqa: RUF012 (from its survey, if it had one)
+    _has_classes = False
     _module = "tfwire.protobuf.message_factory"
     _by_plugin = False  # whether only a module of protoc-gen-tfwire has claimed it
 
-    @property
-    def _file(self) -> "FileDescriptor":
-        return self
+    @_lazy
+    def _reader(self) -> "FileReader":
+        return self.pool._read(self, self.serialized_pb)
 
     @_lazy
     def _parsed(self) -> "Any":
@@ -99,20 +102,53 @@ class FileDescriptor(DescriptorBase):
         return self._parsed
 
 
+class _FromReader:
+    """An attribute that a file has once it is read."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, file: FileDescriptor | None, owner: type | None = None) -> object:
+        return self if file is None else file._reader.attributes[self._name]
+
+
+for _name in (
+    *("package", "syntax", "has_options", "public_dependencies"),
+    *("message_types_by_name", "enum_types_by_name", "extensions_by_name", "services_by_name"),
+    *("_messages", "_enums", "_extensions"),
+):
+    setattr(FileDescriptor, _name, _FromReader(_name))
+
+
 class Descriptor(DescriptorBase):
     """A message type."""
 
     full_name: str
     file: FileDescriptor
     containing_type: "Descriptor | None"
-    nested_types: "list[Descriptor]"
-    enum_types: "list[EnumDescriptor]"
-    extensions: "list[FieldDescriptor]"
-    extension_ranges: list[tuple[int, int]]
     _index: int
     _flags: int
-    _reserved_names: list[str]
-    _source: "Any"  # for the reader
+    _source: bytes  # for the reader, as is the next
+    _features: dict[int, int]
+
+    # The reader sets these five only where they are not empty.
+    @_lazy
+    def nested_types(self) -> "list[Descriptor]":
+        return []
+
+    @_lazy
+    def enum_types(self) -> "list[EnumDescriptor]":
+        return []
+
+    @_lazy
+    def extensions(self) -> "list[FieldDescriptor]":
+        return []
+
+    @_lazy
+    def extension_ranges(self) -> list[tuple[int, int]]:
+        return []
+
+    _reserved_names: "Sequence[str]" = ()
 
     @_lazy
     def _members(self) -> "tuple[list[FieldDescriptor], list[OneofDescriptor]]":
@@ -130,7 +166,7 @@ class Descriptor(DescriptorBase):
     def syntax(self) -> str:
         return self.file.syntax
 
-    @property
+    @_lazy
     def is_extendable(self) -> bool:
         return bool(self.extension_ranges)
 
@@ -197,17 +233,24 @@ class FieldDescriptor(DescriptorBase):
 
     __slots__ = (
         "_flags",
+        "camelcase_name",
         "containing_oneof",
         "containing_type",
+        "cpp_type",
         "default_value",
         "enum_type",
         "extension_scope",
         "file",
+        "full_name",
         "has_default_value",
+        "has_presence",
         "index",
         "is_extension",
+        "is_packed",
         "is_repeated",
+        "is_required",
         "json_name",
+        "label",
         "message_type",
         "number",
         "type",
@@ -215,8 +258,15 @@ class FieldDescriptor(DescriptorBase):
     number: int
     type: int
     index: int
+    cpp_type: int
+    label: int
+    full_name: str
     json_name: str
+    camelcase_name: str
+    has_presence: bool
+    is_packed: bool
     is_repeated: bool
+    is_required: bool
     is_extension: bool
     has_default_value: bool
     default_value: "Any"
@@ -274,38 +324,6 @@ class FieldDescriptor(DescriptorBase):
         return _CPP_TYPES[proto_type]
 
     @property
-    def cpp_type(self) -> int:
-        return _CPP_TYPES[self.type]
-
-    @property
-    def full_name(self) -> str:
-        scope = self.extension_scope if self.is_extension else self.containing_type
-        prefix = scope.full_name if scope else self.file.package
-        return f"{prefix}.{self.name}" if prefix else self.name
-
-    @property
-    def camelcase_name(self) -> str:
-        return self.json_name[:1].lower() + self.json_name[1:]
-
-    @property
-    def has_presence(self) -> bool:
-        return bool(self._flags & PRESENCE)
-
-    @property
-    def is_packed(self) -> bool:
-        return bool(self._flags & PACKED)
-
-    @property
-    def is_required(self) -> bool:
-        return bool(self._flags & REQUIRED)
-
-    @property
-    def label(self) -> int:
-        if self.is_repeated:
-            return self.LABEL_REPEATED
-        return self.LABEL_REQUIRED if self.is_required else self.LABEL_OPTIONAL
-
-    @property
     def _text_name(self) -> str:
         """The name in text format, without an extension's brackets."""
         child = self.message_type
@@ -329,20 +347,13 @@ _CPP_TYPES = dict(enumerate((5, 6, 2, 4, 1, 4, 3, 7, 9, 10, 10, 9, 3, 8, 1, 2, 1
 class OneofDescriptor(DescriptorBase):
     """A set of fields of which at most one is set."""
 
+    full_name: str
     index: int
     containing_type: Descriptor
     fields: list[FieldDescriptor]
 
-    @property
-    def full_name(self) -> str:
-        return f"{self.containing_type.full_name}.{self.name}"
-
     def _proto(self) -> "Any":
         return self.containing_type._proto().oneof_decl[self.index]
-
-    @property
-    def _file(self) -> FileDescriptor:
-        return self.containing_type.file
 
 
 class EnumDescriptor(DescriptorBase):
@@ -356,7 +367,7 @@ class EnumDescriptor(DescriptorBase):
     _source: "Any"  # for the reader
 
     @_lazy
-    def _members(self) -> tuple[list[tuple[str, int]], dict[str, str]]:
+    def _members(self) -> tuple[list[tuple[str, int]], dict[str, str | None]]:
         return self.file._reader.read_values(self)
 
     @_lazy
@@ -366,7 +377,7 @@ class EnumDescriptor(DescriptorBase):
     @_lazy
     def _json_names(self) -> dict[str, str]:
         """By name, for the values that have another name in JSON."""
-        return self._members[1]
+        return {name: other for name, other in self._members[1].items() if other is not None}
 
     @_lazy
     def _table(self) -> "Any":
@@ -379,6 +390,7 @@ class EnumDescriptor(DescriptorBase):
         for index, (name, number) in enumerate(self._numbers):
             value = object.__new__(EnumValueDescriptor)
             value.name, value.number, value.index, value.type = name, number, index, self
+            value.has_options = name in self._members[1]
             values.append(value)
         return values
 
@@ -408,10 +420,6 @@ class EnumValueDescriptor(DescriptorBase):
 
     def _proto(self) -> "Any":
         return self.type._proto().value[self.index]
-
-    @property
-    def _file(self) -> FileDescriptor:
-        return self.type.file
 
 
 class ServiceDescriptor(DescriptorBase):
@@ -452,6 +460,8 @@ class MethodDescriptor(DescriptorBase):
     def _proto(self) -> "Any":
         return self.containing_service._proto().method[self.index]
 
-    @property
-    def _file(self) -> FileDescriptor:
-        return self.containing_service.file
+
+# CPython calls a native method fastest on the very class that it was made for.
+for _cls in DescriptorBase.__subclasses__():
+    _method = _schemas.memoize(_cls, _cls.GetOptions, vars(DescriptorBase)["_kept_options"], "")
+    setattr(_cls, "GetOptions", _method)  # noqa: B010

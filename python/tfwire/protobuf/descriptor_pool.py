@@ -1,9 +1,10 @@
 """Pools of descriptors. Generated modules put their files in the default one."""
 
 from tfwire._runtime.backend import messages as _messages
+from tfwire._runtime.backend import schemas as _schemas
 from tfwire.protobuf._pool import features as _features
 from tfwire.protobuf._pool.reader import SchemaError
-from tfwire.protobuf._pool.registry import Registry
+from tfwire.protobuf._pool.registry import SEARCHES, Registry
 from tfwire.protobuf.descriptor import (
     Descriptor,
     EnumDescriptor,
@@ -38,10 +39,6 @@ class DescriptorPool(Registry):
     `descriptor_db`, such as a `DescriptorDatabase`, first asks that for the files that it lacks.
     """
 
-    def __init__(self, descriptor_db: "Any" = None) -> None:
-        super().__init__()
-        self._database = descriptor_db
-
     def Add(self, file_desc_proto: "_Serializable") -> FileDescriptor:
         """Adds a FileDescriptorProto, tfwire's or google's. See `AddSerializedFile`."""
         descriptor = getattr(file_desc_proto, "DESCRIPTOR", None)
@@ -49,15 +46,6 @@ class DescriptorPool(Registry):
             given = type(file_desc_proto).__name__
             raise TypeError(f"Add needs a FileDescriptorProto, not {given}")
         return self.AddSerializedFile(file_desc_proto.SerializePartialToString())
-
-    def AddSerializedFile(self, serialized_file_desc_proto: bytes) -> FileDescriptor:
-        """Adds a file whose imports are in the pool. Adding the same file again does nothing.
-
-        The default pool loads the built-in files that it imports. A file that is malformed or
-        conflicts with another raises an error that is both a `tfwire.Error` and a TypeError, and
-        leaves the pool as it was.
-        """
-        return self._add_checked(bytes(memoryview(serialized_file_desc_proto)))
 
     def SetFeatureSetDefaults(self, defaults: "Any") -> None:
         """Sets the features of each edition from a FeatureSetDefaults, before any file is added."""
@@ -92,9 +80,9 @@ class DescriptorPool(Registry):
                 stack.append(answer)
 
     def _symbol(self, name: str) -> "Symbol | None":
-        if name not in self._symbols:
+        if self._database is not None and name not in self._homes:
             self._fetch("FindFileContainingSymbol", name)
-        return self._symbols.get(name)
+        return self._known(name)
 
     def FindFileByName(self, file_name: str) -> FileDescriptor:
         if _text(file_name) not in self._files:
@@ -109,7 +97,7 @@ class DescriptorPool(Registry):
         if found := self._symbol(symbol):
             return found.file
         scope, _, name = symbol.rpartition(".")
-        parent = self._symbols.get(scope)
+        parent = self._known(scope)
         for index in ("fields", "oneofs", "methods", "values", "enum_values"):
             if parent and name in getattr(parent, f"{index}_by_name", ()):
                 return parent.file
@@ -137,20 +125,20 @@ class DescriptorPool(Registry):
         return self._find(full_name, FieldDescriptor, "extension")
 
     def FindFieldByName(self, full_name: str) -> FieldDescriptor:
-        field: FieldDescriptor = self._find_member(full_name, "field")
-        return field
+        return self._find_member(full_name, FieldDescriptor, "field")
 
     def FindOneofByName(self, full_name: str) -> OneofDescriptor:
-        oneof: OneofDescriptor = self._find_member(full_name, "oneof")
-        return oneof
+        return self._find_member(full_name, OneofDescriptor, "oneof")
 
     def FindMethodByName(self, full_name: str) -> MethodDescriptor:
-        method: MethodDescriptor = self._find_member(full_name, "method")
-        return method
+        return self._find_member(full_name, MethodDescriptor, "method")
 
     def FindExtensionByNumber(self, message_descriptor: Descriptor, number: int) -> FieldDescriptor:
-        if number not in self._extensions.get(message_descriptor, ()):
-            self._fetch("FindFileContainingExtension", message_descriptor.full_name, number)
+        try:
+            return self._extensions[message_descriptor][number]
+        except KeyError:
+            pass
+        self._fetch("FindFileContainingExtension", message_descriptor.full_name, number)
         extension = self._extensions.get(message_descriptor, {}).get(number)
         if extension is None:
             raise KeyError(f"Couldn't find Extension {number}")
@@ -158,24 +146,38 @@ class DescriptorPool(Registry):
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
         """Leaves out an extension that the database lists but has no file for."""
-        name = message_descriptor.full_name
-        for number in self._ask("FindAllExtensionNumbers", name) or ():
-            if number not in self._extensions.get(message_descriptor, ()):
-                self._fetch("FindFileContainingExtension", name, number)
-        return list(self._extensions.get(message_descriptor, {}).values())
+        if self._database is not None:
+            name = message_descriptor.full_name
+            for number in self._ask("FindAllExtensionNumbers", name) or ():
+                if number not in self._extensions.get(message_descriptor, ()):
+                    self._fetch("FindFileContainingExtension", name, number)
+        extensions = self._extensions.get(message_descriptor)
+        return [*extensions.values()] if extensions else []
 
     def _find(self, full_name: str, kind: "type[_T]", noun: str) -> "_T":
-        symbol = self._symbol(_text(full_name).removeprefix("."))
+        name = _text(full_name).removeprefix(".")
+        symbol = self._symbol(name)
         if not isinstance(symbol, kind):
             raise KeyError(f"Couldn't find {noun} {full_name}")
         return symbol
 
-    def _find_member(self, full_name: str, noun: str) -> "Any":
-        scope, _, name = _text(full_name).removeprefix(".").rpartition(".")
-        members = getattr(self._symbol(scope), f"{noun}s_by_name", {})
-        if name not in members:
+    def _find_member(self, full_name: str, kind: "type[_T]", noun: str) -> "_T":
+        name = _text(full_name).removeprefix(".")
+        scope, _, own = name.rpartition(".")
+        member = getattr(self._symbol(scope), f"{noun}s_by_name", {}).get(own)
+        if not isinstance(member, kind):
             raise KeyError(f"Couldn't find {noun} {full_name}")
-        return members[name]
+        return member
+
+
+for _slot in SEARCHES:
+    _method = getattr(DescriptorPool, _slot[1:])
+    _key = _method.__code__.co_varnames[1]
+    setattr(
+        DescriptorPool,
+        _slot[1:],
+        _schemas.memoize(DescriptorPool, _method, vars(Registry)[_slot], _key),
+    )
 
 
 def _text(name: str | bytes) -> str:

@@ -227,11 +227,16 @@ def test_a_damaged_descriptor_gives_a_clear_error_or_working_classes(source, dam
 
 @pytest.mark.skipif(tfwire.backend != "rust", reason="the fallback makes no survey")
 @pytest.mark.parametrize("damage", [change_a_field, change_a_byte])
-@pytest.mark.parametrize("imported", [False, True])
+@pytest.mark.parametrize(("imported", "extends"), [(False, True), (True, False)])
 @pytest.mark.parametrize("source", SOURCES, ids=["proto2", "edition"])
-def test_the_survey_in_rust_changes_no_verdict(source, imported, damage, monkeypatch, rounds=400):
+def test_the_survey_in_rust_changes_no_verdict(
+    source, imported, extends, damage, monkeypatch, rounds=400
+):
     source = source.replace("\\1", "1")  # an escape would leave the links to Python
     file = FileDescriptorSet.FromString(descriptor_set(source)).file[0]
+    if not extends:  # the file can then join the pool unread
+        file.ClearField("extension")
+        file.message_type[0].ClearField("extension")
     other = FileDescriptorProto(name="other.proto")
     if imported:  # the enum comes from another file
         other.MergeFrom(FileDescriptorProto(package=file.package, enum_type=file.enum_type))
@@ -247,8 +252,9 @@ def test_the_survey_in_rust_changes_no_verdict(source, imported, damage, monkeyp
         try:
             added = pool.AddSerializedFile(data)
         except TypeError as error:
-            return str(error)
-        return [(f.full_name, f.type, f._flags) for each in added._messages for f in each.fields]
+            return str(error), sorted(pool._homes)
+        fields = [(f.full_name, f.type, f._flags) for each in added._messages for f in each.fields]
+        return fields, sorted(pool._homes)
 
     rng = random.Random(2)
     files = [damage(original, rng) for _ in range(rounds)]

@@ -192,3 +192,43 @@ def test_wrong_arguments_are_named():
         DescriptorPool().Add(FileDescriptorSet())
     with pytest.raises(TypeError, match="needs a Descriptor of tfwire"):
         GetMessageClass(google_pb2.FileDescriptorSet.DESCRIPTOR)
+
+
+def test_threads_that_first_use_a_file_get_the_same_descriptors():
+    types = [{"name": f"M{n}", "nested_type": [{"name": "N"}]} for n in range(300)]
+    file = FileDescriptorProto(name="a.proto", message_type=types)
+
+    def look(pool):
+        nested = pool.FindFileByName("a.proto").message_types_by_name["M299"].nested_types[0]
+        return nested, pool.FindMessageTypeByName("M299.N")
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            for _ in range(5):
+                pool = DescriptorPool()
+                pool.Add(file)
+                assert len({each for pair in threads.map(look, [pool] * 4) for each in pair}) == 1
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_a_name_that_was_found_is_still_no_other_kind_of_thing():
+    pool = DescriptorPool()
+    pool.Add(FileDescriptorSet.FromString(descriptor_set(SHOP)).file[0])
+    names = {
+        pool.FindMessageTypeByName: "shop.Item",
+        pool.FindEnumTypeByName: "shop.Colour",
+        pool.FindFieldByName: "shop.Item.cents",
+        pool.FindExtensionByName: "shop.note",
+        pool.FindOneofByName: "shop.Item.price",
+        pool.FindServiceByName: "shop.Till",
+        pool.FindMethodByName: "shop.Till.Sell",
+    }
+    for find, name in names.items():
+        assert find(name) is find(name)
+        assert find(name).full_name == name
+        for other in names.keys() - {find}:
+            with pytest.raises(KeyError):
+                other(name)

@@ -14,6 +14,7 @@ from tfwire.protobuf.message import Message, MessageMeta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Collection
     from typing import Any
 
 __all__ = [
@@ -120,7 +121,9 @@ def is_special(name: str) -> bool:
 
 
 def members(
-    types: "list[Descriptor]", enums: "list[EnumDescriptor]", extensions: "list[FieldDescriptor]"
+    types: "Collection[Descriptor]",
+    enums: "Collection[EnumDescriptor]",
+    extensions: "Collection[FieldDescriptor]",
 ) -> dict[str, object]:
     """The attributes that these definitions give to the module or class that holds them."""
     found: dict[str, object] = {}
@@ -133,15 +136,17 @@ def members(
         found[enum.name] = EnumTypeWrapper(enum)
     for message in types:
         found[message.name] = message._concrete_class
-    return {name: value for name, value in found.items() if not is_special(name)}
+    if "DESCRIPTOR" in found or "__" in "".join(found):
+        return {name: value for name, value in found.items() if not is_special(name)}
+    return found
 
 
 def file_members(file: FileDescriptor) -> dict[str, object]:
     """The attributes that a file's definitions give to its module."""
     return members(
-        list(file.message_types_by_name.values()),
-        list(file.enum_types_by_name.values()),
-        list(file.extensions_by_name.values()),
+        file.message_types_by_name.values(),
+        file.enum_types_by_name.values(),
+        file.extensions_by_name.values(),
     )
 
 
@@ -155,7 +160,7 @@ def private_names(file: FileDescriptor) -> dict[str, object]:
 def move(file: FileDescriptor, module: str) -> None:
     """Makes `module` the home of a file's classes, which is where pickle looks for them."""
     file._module = module
-    for message in file._messages:
+    for message in file._messages if file._has_classes else ():
         if "_concrete_class" in vars(message):
             message._concrete_class.__module__ = module
 
@@ -189,6 +194,7 @@ def _class_of(_: type, name: str, bases: tuple[type, ...], members: "dict[str, A
 
 def declare(message: Descriptor) -> "type[Message]":
     file = message.file
+    file._has_classes = True
     qualname = message.full_name.removeprefix(file.package + ".")
     cls = messages.declare(file.pool._owner, file._module, qualname)
     cls.DESCRIPTOR = message
@@ -285,7 +291,7 @@ def _message_record(message: Descriptor, batch: dict[Descriptor, int]) -> Messag
     record.flags = message._flags
     record.fields = [_field_record(field, batch) for field in message.fields]
     record.oneofs = [oneof.name for oneof in message.oneofs]
-    record.reserved_names = message._reserved_names
+    record.reserved_names = list(message._reserved_names)
     return record
 
 

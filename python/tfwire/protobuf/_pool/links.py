@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 __all__ = ["check_links"]
 
-# What a survey needs a type to be, in the order of Rust's `Need`.
-_MESSAGE_OR_MAP_ENTRY, _MESSAGE, _ENUM, _ENUM_FROM_ZERO = range(4)
+# What a survey needs a type to be, as the bits of Rust's `Need`.
+_MESSAGE_OR_MAP_ENTRY, _MESSAGE, _ENUM, _ENUM_FROM_ZERO = 1, 2, 4, 8
 _Field = FieldDescriptor
 _NOT_KEYS = (
     *(_Field.TYPE_ENUM, _Field.TYPE_GROUP, _Field.TYPE_MESSAGE),

@@ -2,7 +2,7 @@
 
 It reads the wire format directly, so descriptor.proto loads like any other file. The bare numbers
 below are field numbers of descriptor.proto. The bytes must be well formed: the pool sees to that
-first. Fields, enum values and methods are read on first use.
+first. Files, fields, enum values and methods are read on first use.
 """
 
 import sys
@@ -21,6 +21,7 @@ from tfwire._runtime.schema_records import (
 )
 from tfwire.protobuf._pool import features as _f
 from tfwire.protobuf.descriptor import (
+    _CPP_TYPES,
     Descriptor,
     EnumDescriptor,
     FieldDescriptor,
@@ -35,12 +36,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeAlias
 
-    from tfwire.protobuf._pool.registry import Registry
-
     Features: TypeAlias = dict[int, int]
     Symbol: TypeAlias = Descriptor | EnumDescriptor | FieldDescriptor | ServiceDescriptor
 
-__all__ = ["FileReader", "SchemaError", "default_json_name", "file_name"]
+__all__ = ["FileReader", "SchemaError", "default_json_name", "file_header", "read"]
 
 _scan: "Callable[[bytes], list[tuple[int, int, Any]]]" = messages.scan
 
@@ -58,9 +57,20 @@ class SchemaError(Error, TypeError):
         return cls(f"Couldn't build proto file {file!r} into descriptor pool: {problem}")
 
 
-def file_name(data: bytes) -> str:
-    """The name of the serialized file."""
-    return str(_values(data)[1], "utf-8")
+def file_header(data: bytes) -> tuple[str, list[str]]:
+    """The name and the imports of the serialized file."""
+    parts = _lists(data)
+    return parts[1][0].decode(), [name.decode() for name in parts.get(3, ())]
+
+
+def read(file: FileDescriptor, data: bytes) -> "FileReader":
+    """Makes the definitions of `file`. If two threads do so at once, both get the first's."""
+    own = vars(file)
+    reader: FileReader = own.setdefault("_reader", FileReader(file, data))
+    own.update(reader.attributes)
+    for unlinked in reader.unlinked:  # a file with extensions is read before it joins a pool
+        reader.link(*unlinked)
+    return reader
 
 
 def _values(data: bytes) -> "dict[int, Any]":
@@ -111,28 +121,17 @@ class _Members(list[FieldDescriptor]):
 
 
 class FileReader:
-    """Reads one file. The pool is only consulted: `file` and `symbols` are for it to adopt."""
+    """Reads one file, and changes neither it nor its pool: `attributes` are for the file."""
 
-    def __init__(self, pool: "Registry", data: bytes, imports: "dict[str, FileDescriptor]") -> None:
-        """`imports` has the files that this one imports, by name."""
+    def __init__(self, file: FileDescriptor, data: bytes) -> None:
+        self.file = file
         self.symbols: dict[str, Symbol] = {}
-        self._unlinked: list[tuple[FieldDescriptor, str, dict[int, Any], Features]] = []
-        parts = _lists(data)
-        file = self.file = _new(FileDescriptor)
-        file.name = parts[1][0].decode()
-        file.package = parts[2][0].decode() if 2 in parts else ""
-        file.pool = pool  # type: ignore[assignment]
-        file._reader = self
-        file.serialized_pb = data
-        file._messages, file._enums, file._extensions = [], [], []
-        try:
-            file.dependencies = [imports[name.decode()] for name in parts.get(3, ())]
-        except KeyError as missing:
-            raise self._error(f"it imports {missing}, which is not in the pool yet") from None
-        file.public_dependencies = [file.dependencies[index] for index in parts.get(10, ())]
-
+        self.unlinked: list[tuple[FieldDescriptor, str, dict[int, Any], Features]] = []
+        self._messages: list[Descriptor] = []
+        self._enums: list[EnumDescriptor] = []
+        self._extensions: list[FieldDescriptor] = []
+        parts, pool = _lists(data), file.pool
         syntax = parts[12][0] if 12 in parts else b"proto2"
-        file.syntax = syntax.decode() or "proto2"
         edition = {b"editions": parts.get(14, [0])[0], b"proto3": _f.PROTO3}.get(syntax, _f.PROTO2)
         if edition not in pool._editions:
             raise self._error(f"its edition, {edition}, is outside the range that the pool knows")
@@ -140,25 +139,36 @@ class FileReader:
         if syntax == b"editions" and 8 in parts:
             features = _refine(features, _values(parts[8][0]).get(50))
 
-        prefix = f"{file.package}." if file.package else ""
-        file.message_types_by_name = {}
-        file.enum_types_by_name = {}
-        file.extensions_by_name = {}
-        file.services_by_name = {}
+        package = parts[2][0].decode() if 2 in parts else ""
+        prefix = f"{package}." if package else ""
+        types, enums, extensions, services = {}, {}, {}, {}
         for index, part in enumerate(parts.get(4, ())):
             message = self._message(part, index, prefix, None, features)
-            file.message_types_by_name[message.name] = message
+            types[message.name] = message
         for index, part in enumerate(parts.get(5, ())):
             enum = self._enum(part, index, prefix, None, features)
-            file.enum_types_by_name[enum.name] = enum
+            enums[enum.name] = enum
         for index, part in enumerate(parts.get(7, ())):
             extension = self._extension(part, index, prefix, None, features)
-            file.extensions_by_name[extension.name] = extension
+            extensions[extension.name] = extension
         for index, part in enumerate(parts.get(6, ())):
             service = self._service(part, index, prefix)
-            file.services_by_name[service.name] = service
-        for unlinked in self._unlinked:
-            self._link(*unlinked)
+            services[service.name] = service
+        self.attributes = {
+            "package": package,
+            "syntax": syntax.decode() or "proto2",
+            "has_options": 8 in parts,
+            "public_dependencies": [file.dependencies[at] for at in parts[10]]
+            if 10 in parts
+            else [],
+            "message_types_by_name": types,
+            "enum_types_by_name": enums,
+            "extensions_by_name": extensions,
+            "services_by_name": services,
+            "_messages": self._messages,
+            "_enums": self._enums,
+            "_extensions": self._extensions,
+        }
 
     def _error(self, problem: str) -> SchemaError:
         return SchemaError.about(self.file.name, problem)
@@ -166,51 +176,57 @@ class FileReader:
     def _message(
         self, data: bytes, index: int, prefix: str, parent: Descriptor | None, features: "Features"
     ) -> Descriptor:
-        parts = _lists(data)
         message = _new(Descriptor)
-        message.name = parts[1][0].decode()
-        message.full_name = prefix + message.name
+        parts: dict[int, list[Any]] = {}  # most messages have only a name and fields
+        for number, _, value in _scan(data):
+            if number == 1:
+                message.name = value.decode()
+            elif number != 2:
+                parts.setdefault(number, []).append(value)
+        full_name = message.full_name = prefix + message.name
         message.file = self.file
         message.containing_type = parent
+        message.has_options = 7 in parts
         message._index = index
-        self.symbols[message.full_name] = message
-        self.file._messages.append(message)
-        prefix = message.full_name + "."
+        message._flags = 0
+        message._source = data
+        message._features = features
+        self.symbols[full_name] = message
+        self._messages.append(message)
+        if not parts:
+            return message
 
-        flags = 0
         if 7 in parts:
             options = _values(parts[7][0])
-            flags = (MAP_ENTRY if options.get(7) else 0) | (MESSAGE_SET if options.get(1) else 0)
-            features = _refine(features, options.get(12))
-        message.extension_ranges = []
-        for part in parts.get(5, ()):
-            bounds = _values(part)
-            message.extension_ranges.append((bounds[1], bounds[2]))
-            flags |= EXTENDABLE
-        message._flags = flags
-        message._reserved_names = [name.decode() for name in parts[10]] if 10 in parts else []
-
-        message._source = parts, features
-
-        message.nested_types, message.enum_types, message.extensions = [], [], []
-        for index, part in enumerate(parts.get(3, ())):
-            message.nested_types.append(self._message(part, index, prefix, message, features))
-        for index, part in enumerate(parts.get(4, ())):
-            message.enum_types.append(self._enum(part, index, prefix, message, features))
-        for index, part in enumerate(parts.get(6, ())):
-            message.extensions.append(self._extension(part, index, prefix, message, features))
+            message._flags |= MAP_ENTRY if options.get(7) else 0
+            message._flags |= MESSAGE_SET if options.get(1) else 0
+            message._features = features = _refine(features, options.get(12))
+        if 5 in parts:
+            message.extension_ranges = [(each[1], each[2]) for each in map(_values, parts[5])]
+            message._flags |= EXTENDABLE
+        if 10 in parts:
+            message._reserved_names = [name.decode() for name in parts[10]]
+        scope = full_name + ".", message, features
+        if 3 in parts:
+            message.nested_types = [self._message(x, at, *scope) for at, x in enumerate(parts[3])]
+        if 4 in parts:
+            message.enum_types = [self._enum(x, at, *scope) for at, x in enumerate(parts[4])]
+        if 6 in parts:
+            message.extensions = [self._extension(x, at, *scope) for at, x in enumerate(parts[6])]
         return message
 
     def read_fields(
         self, message: Descriptor
     ) -> tuple[list[FieldDescriptor], list[OneofDescriptor]]:
-        parts, features = message._source
+        parts, features = _lists(message._source), message._features
         prefix = message.full_name + "."
         oneofs: list[OneofDescriptor] = []
         oneof_features = []
         for values in map(_values, parts.get(8, ())):
             oneof = _new(OneofDescriptor)
             oneof.name = values[1].decode()
+            oneof.full_name = prefix + oneof.name
+            oneof.has_options = 2 in values
             oneof.index = len(oneofs)
             oneof.containing_type = message
             oneof.fields = _Members()
@@ -218,14 +234,12 @@ class FileReader:
             oneof_features.append(_refine(features, _values(values.get(2, b"")).get(1)))
         fields: list[FieldDescriptor] = []
         for values in map(_values, parts.get(2, ())):
-            field = self._field(values, len(fields))
+            field = self._field(values, len(fields), prefix)
             field.containing_type = message
             if 9 in values:
                 field.containing_oneof = oneofs[values[9]]
                 field.containing_oneof.fields += [field]
-            self._link(
-                field, prefix, values, oneof_features[values[9]] if 9 in values else features
-            )
+            self.link(field, prefix, values, oneof_features[values[9]] if 9 in values else features)
             fields.append(field)
         return fields, oneofs
 
@@ -238,32 +252,38 @@ class FileReader:
         enum.full_name = prefix + enum.name
         enum.file = self.file
         enum.containing_type = parent
+        enum.has_options = 3 in parts
         enum._index = index
         if 3 in parts:
             features = _refine(features, _values(parts[3][0]).get(7))
         enum.is_closed = features[_f.ENUM_TYPE] == _f.CLOSED
         enum._source = parts[2]
         self.symbols[enum.full_name] = enum
-        self.file._enums.append(enum)
+        self._enums.append(enum)
         return enum
 
-    def read_values(self, enum: EnumDescriptor) -> tuple[list[tuple[str, int]], dict[str, str]]:
-        """Each name with its number, and the JSON names of those that have another there."""
+    def read_values(
+        self, enum: EnumDescriptor
+    ) -> tuple[list[tuple[str, int]], dict[str, str | None]]:
+        """Each name with its number, and for each that has options, its other name in JSON."""
         numbers, json_names = [], {}
         for values in map(_values, enum._source):
             name = values[1].decode()
             numbers.append((name, _int32(values.get(2, 0))))
-            if 3 in values and (custom := _json_value_name(values[3])) is not None:
-                json_names[name] = custom
+            if 3 in values:
+                json_names[name] = _json_value_name(values[3])
         return numbers, json_names
 
-    def _field(self, values: "dict[int, Any]", index: int) -> FieldDescriptor:
+    def _field(self, values: "dict[int, Any]", index: int, prefix: str) -> FieldDescriptor:
         field = _new(FieldDescriptor)
         name = field.name = sys.intern(values[1].decode())  # look-ups then compare addresses
         if 10 in values:
             field.json_name = values[10].decode()
         else:
             field.json_name = default_json_name(name) if "_" in name else name
+        field.camelcase_name = field.json_name[:1].lower() + field.json_name[1:]
+        field.full_name = prefix + name
+        field.has_options = 8 in values
         field.number = values[3]
         field.index = index
         field.file = self.file
@@ -276,15 +296,15 @@ class FileReader:
         self, data: bytes, index: int, prefix: str, parent: Descriptor | None, features: "Features"
     ) -> FieldDescriptor:
         values = _values(data)
-        extension = self._field(values, index)
-        self._unlinked.append((extension, prefix, values, features))
+        extension = self._field(values, index, prefix)
+        self.unlinked.append((extension, prefix, values, features))
         extension.is_extension = True
         extension.extension_scope = parent
-        self.symbols[prefix + extension.name] = extension
-        self.file._extensions.append(extension)
+        self.symbols[extension.full_name] = extension
+        self._extensions.append(extension)
         return extension
 
-    def _link(
+    def link(
         self, field: FieldDescriptor, prefix: str, values: "dict[int, Any]", features: "Features"
     ) -> None:
         """Completes a field, once every type that it may name is known."""
@@ -310,7 +330,7 @@ class FileReader:
                 ):
                     kind = _GROUP
         assert kind
-        field.type = kind
+        field.type, field.cpp_type = kind, _CPP_TYPES[kind]
 
         flags = CHECK_UTF8 if kind == _STRING and features[_f.UTF8_VALIDATION] == _f.VERIFY else 0
         label = values.get(4)
@@ -328,6 +348,10 @@ class FileReader:
         ):
             flags |= PRESENCE
         field._flags = flags
+        field.has_presence = flags & PRESENCE != 0
+        field.is_packed = flags & PACKED != 0
+        field.is_required = flags & REQUIRED != 0
+        field.label = 3 if label == 3 else 2 if field.is_required else 1
 
         field.has_default_value = 7 in values
         if 7 in values:
@@ -365,13 +389,14 @@ class FileReader:
             for file in files:
                 found = found or file._reader.symbols.get(name)
                 files += [each for each in file.public_dependencies if each not in files]
-        return found or pool._symbols.get(name)
+        return found or pool._known(name)
 
     def _service(self, data: bytes, index: int, prefix: str) -> ServiceDescriptor:
         parts = _lists(data)
         service = _new(ServiceDescriptor)
         service.name = parts[1][0].decode()
         service.full_name = prefix + service.name
+        service.has_options = 3 in parts
         service.index = index
         service.file = self.file
         service._source = parts.get(2, [])
@@ -385,6 +410,7 @@ class FileReader:
             method = _new(MethodDescriptor)
             method.name = values[1].decode()
             method.full_name = prefix + method.name
+            method.has_options = 4 in values
             method.index = len(methods)
             method.containing_service = service
             method.input_type = self._find(values.get(2, b""), prefix, method.name, Descriptor)

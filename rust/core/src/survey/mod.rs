@@ -4,12 +4,12 @@
 //! Python then decide, and word the error. So a rule here may be stricter than its twin there, but
 //! never laxer. The bare numbers are field numbers of descriptor.proto.
 
+mod marks;
 mod part;
 
-use std::collections::HashMap;
-
 use crate::wire::{MAX_FIELD_NUMBER, Reader, Value, records, utf8};
-use part::{Part, are_distinct, each_record, is_identifier, require};
+use marks::{Mark, Marks, hash};
+use part::{Part, each_record, is_identifier, require};
 
 const MAX_DEPTH: usize = 32;
 const MAX_NUMBER: i32 = MAX_FIELD_NUMBER as i32;
@@ -33,18 +33,35 @@ pub enum Need {
     EnumFromZero,
 }
 
+impl Need {
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// A message, enum or service of the file.
+pub struct Definition {
+    /// With a leading dot.
+    full_name: Vec<u8>,
+    /// A bit for each `Need` that it meets.
+    pub meets: u8,
+}
+
+impl Definition {
+    pub fn full_name(&self) -> &str {
+        utf8(&self.full_name[1..]).expect("identifiers are ASCII")
+    }
+}
+
 /// A file whose form is sound.
 pub struct Survey<'a> {
     pub name: &'a str,
     pub imports: Vec<&'a str>,
+    pub definitions: Vec<Definition>,
+    pub has_extensions: bool,
     /// The types that its fields and methods need from other files, by full name. With those, all
     /// its links but those of extensions are sound. `None` if that could not be proved.
     pub needs: Option<Vec<(&'a str, Need)>>,
-}
-
-enum Type<'a> {
-    Message { is_map_entry: bool },
-    Enum { first: i32, names: Vec<&'a [u8]> },
 }
 
 #[derive(Default)]
@@ -54,10 +71,14 @@ struct Surveyor<'a> {
     /// Whether some field may lack presence.
     has_implicit: bool,
     has_defaults: bool,
+    has_extensions: bool,
     doubts_links: bool,
-    /// By full name, with a leading dot.
-    types: HashMap<Vec<u8>, Type<'a>>,
+    marks: Marks,
+    json_name: Vec<u8>,
+    definitions: Vec<Definition>,
     uses: Vec<Use<'a>>,
+    /// Each value of an enum of proto2 or an edition, after the index of its definition.
+    values: Vec<(usize, &'a [u8])>,
 }
 
 /// A mention of a type, with the name of the default value if it is an enum that has one.
@@ -82,42 +103,55 @@ pub fn survey(data: &[u8]) -> Option<Survey<'_>> {
     }
     source_info(file.bytes(9).unwrap_or_default())?;
     surveyor.options(file.bytes(8), 50, |number, _| number < 50)?;
-    let services = file.all(6).map(|each| surveyor.service(each.bytes()));
-    let names = services.collect::<Option<_>>()?;
-    surveyor.scope(&file, [4, 5, 7], &scope, names, 0)?;
+    surveyor.scope(&file, [4, 5, 7], &scope, 0)?;
+    for service in file.all(6) {
+        surveyor.service(service.bytes(), &scope)?;
+    }
+    surveyor.marks.close(0)?;
     Some(Survey {
         name: utf8(file.bytes(1)?).filter(|name| !name.is_empty())?,
         imports,
         needs: surveyor.needs(),
+        definitions: surveyor.definitions,
+        has_extensions: surveyor.has_extensions,
     })
 }
 
 impl<'a> Surveyor<'a> {
-    /// The messages, enums and extensions of a file or message. `names` has its other members.
+    /// The messages, enums and extensions of a file or message.
     fn scope(
         &mut self,
         owner: &Part<'a>,
         [messages, enums, extensions]: [u32; 3],
         scope: &[u8],
-        mut names: Vec<&'a [u8]>,
         depth: usize,
     ) -> Option<()> {
         require(depth < MAX_DEPTH && scope.len() < 1024)?;
         for message in owner.all(messages) {
-            names.push(self.message(message.bytes(), scope, depth)?);
+            self.message(message.bytes(), scope, depth)?;
         }
         for each in owner.all(enums) {
-            self.enumeration(each.bytes(), scope, &mut names)?;
+            self.enumeration(each.bytes(), scope)?;
         }
         for extension in owner.all(extensions) {
             let extension = self.field(extension.bytes())?;
             require(!extension.bytes(2)?.is_empty() && extension.int(9).is_none())?;
-            names.push(extension.name()?);
+            self.marks.add(Mark::Name(extension.name()?));
+            self.has_extensions = true;
         }
-        require(are_distinct(names))
+        Some(())
     }
 
-    fn message(&mut self, data: &'a [u8], scope: &[u8], depth: usize) -> Option<&'a [u8]> {
+    /// Adds a definition to the open scope, and returns its index.
+    fn define(&mut self, part: &Part<'a>, scope: &[u8], meets: u8) -> Option<usize> {
+        let name = part.name()?;
+        self.marks.add(Mark::Name(name));
+        let full_name = join(scope, name);
+        self.definitions.push(Definition { full_name, meets });
+        Some(self.definitions.len() - 1)
+    }
+
+    fn message(&mut self, data: &'a [u8], scope: &[u8], depth: usize) -> Option<()> {
         let message = Part::read(data, part::MESSAGE)?;
         self.options(message.bytes(7), 12, |_, _| false)?;
         let options = message.bytes(7).unwrap_or_default();
@@ -127,7 +161,10 @@ impl<'a> Surveyor<'a> {
         };
         let (is_set, is_map_entry) = (is_on(1), is_on(7));
 
-        let (mut names, mut numbers, mut json_names) = (Vec::new(), Vec::new(), Vec::new());
+        let meets =
+            Need::MessageOrMapEntry.bit() | if is_map_entry { 0 } else { Need::Message.bit() };
+        let index = self.define(&message, scope, meets)?;
+        let (members, mut count) = (self.marks.open(), 0);
         let mut is_oneof_used = vec![false; message.all(8).count()];
         for field in message.all(2) {
             let field = self.field(field.bytes())?;
@@ -135,25 +172,31 @@ impl<'a> Surveyor<'a> {
                 Some(oneof) => *is_oneof_used.get_mut(usize::try_from(oneof).ok()?)? = true,
                 None => require(field.int(17).unwrap_or(0) == 0)?,
             }
-            let name = field.name()?;
-            names.push(name);
-            numbers.push(field.int(3).filter(|&number| number <= MAX_NUMBER)?);
+            let (name, number) = (field.name()?, field.int(3)?);
+            count += 1;
+            require(number <= MAX_NUMBER)?;
+            require(
+                !is_map_entry
+                    || number == count && matches!((name, number), (b"key", 1) | (b"value", 2)),
+            )?;
+            self.marks.add(Mark::Name(name));
+            self.marks.add(Mark::Number(number));
             if self.is_proto3 {
-                json_names.push((field.bytes(10)).map_or_else(|| json_name(name), <[u8]>::to_vec));
+                let json_name =
+                    (field.bytes(10)).unwrap_or_else(|| json_name(name, &mut self.json_name));
+                self.marks.add(Mark::JsonName(json_name));
             }
             self.doubts_links |= self.link(&field, is_map_entry).is_none();
         }
-        let has_ranges = message.bytes(5).is_some();
-        require(!is_set || (names.is_empty() && has_ranges))?;
-        let is_pair = names == [&b"key"[..], b"value"] && numbers == [1, 2];
-        require(!is_map_entry || (is_pair && is_oneof_used.is_empty() && !has_ranges))?;
+        let has_ranges = message.has(5);
+        require(!is_set || (count == 0 && has_ranges))?;
+        require(!is_map_entry || (count == 2 && is_oneof_used.is_empty() && !has_ranges))?;
         require(!is_oneof_used.contains(&false))?;
-        require(are_distinct(numbers) && are_distinct(json_names))?;
 
         for oneof in message.all(8) {
             let oneof = Part::read(oneof.bytes(), part::ONEOF)?;
             self.options(oneof.bytes(2), 1, |_, _| false)?;
-            names.push(oneof.name()?);
+            self.marks.add(Mark::Name(oneof.name()?));
         }
         for range in message.all(5) {
             let range = Part::read(range.bytes(), part::EXTENSION_RANGE)?;
@@ -162,55 +205,52 @@ impl<'a> Surveyor<'a> {
             require(1 <= start && start < end && (is_set || end <= MAX_NUMBER + 1))?;
         }
         reserved_ranges(&message, 9)?;
-        let full_name = join(scope, message.name()?);
-        self.scope(&message, [3, 4, 6], &full_name, names, depth + 1)?;
-        self.types.insert(full_name, Type::Message { is_map_entry });
-        message.name()
+        let full_name = std::mem::take(&mut self.definitions[index].full_name);
+        self.scope(&message, [3, 4, 6], &full_name, depth + 1)?;
+        self.definitions[index].full_name = full_name;
+        self.marks.close(members)
     }
 
-    /// Adds the names of the enum and of its values to `siblings`, since they share a scope.
-    fn enumeration(
-        &mut self,
-        data: &'a [u8],
-        scope: &[u8],
-        siblings: &mut Vec<&'a [u8]>,
-    ) -> Option<()> {
+    /// An enum and its values share a scope.
+    fn enumeration(&mut self, data: &'a [u8], scope: &[u8]) -> Option<()> {
         let enumeration = Part::read(data, part::ENUM)?;
         self.options(enumeration.bytes(3), 7, |_, _| false)?;
         reserved_ranges(&enumeration, 4)?;
-        let (mut first, mut names) = (None, Vec::new());
+        let (index, mut first) = (self.define(&enumeration, scope, Need::Enum.bit())?, None);
         for value in enumeration.all(2) {
             let value = Part::read(value.bytes(), part::ENUM_VALUE)?;
             self.options(value.bytes(3), 2, |n, data| n == 4 && is_message(data))?;
             first.get_or_insert(value.int(2).unwrap_or(0));
-            names.push(value.name()?);
+            let name = value.name()?;
+            self.marks.add(Mark::Name(name));
+            if !self.is_proto3 {
+                self.values.push((index, name));
+            }
         }
-        let first = first.filter(|&first| first == 0 || !self.is_proto3)?;
-        siblings.extend(&names);
-        siblings.push(enumeration.name()?);
-        names.sort_unstable();
-        let full_name = join(scope, enumeration.name()?);
-        self.types.insert(full_name, Type::Enum { first, names });
-        Some(())
+        if first? == 0 {
+            self.definitions[index].meets |= Need::EnumFromZero.bit();
+        }
+        require(first? == 0 || !self.is_proto3)
     }
 
-    fn service(&mut self, data: &'a [u8]) -> Option<&'a [u8]> {
+    fn service(&mut self, data: &'a [u8], scope: &[u8]) -> Option<()> {
         let service = Part::read(data, part::SERVICE)?;
         self.options(service.bytes(3), 34, |_, _| false)?;
-        let mut names = Vec::new();
+        self.define(&service, scope, 0)?;
+        let methods = self.marks.open();
         for method in service.all(2) {
             let method = Part::read(method.bytes(), part::METHOD)?;
             self.options(method.bytes(4), 35, |_, _| false)?;
-            names.push(method.name()?);
+            self.marks.add(Mark::Name(method.name()?));
             for name in [method.bytes(2)?, method.bytes(3)?] {
                 self.uses.push((name, Need::MessageOrMapEntry, None));
             }
         }
-        require(are_distinct(names))?;
-        service.name()
+        self.marks.close(methods)
     }
 
     /// The rules that fields and extensions share.
+    #[inline(always)]
     fn field(&mut self, data: &'a [u8]) -> Option<Part<'a>> {
         let field = Part::read(data, part::FIELD)?;
         let is_known = |number, data: &[u8]| matches!(number, 20 | 22) && is_message(data);
@@ -250,14 +290,16 @@ impl<'a> Surveyor<'a> {
     }
 
     /// `features` is the number of that option. `allows` judges the others that are not numbers.
+    #[inline]
     fn options(
         &mut self,
         data: Option<&[u8]>,
         features: u32,
         allows: fn(u32, &[u8]) -> bool,
     ) -> Option<()> {
+        let Some(data) = data else { return Some(()) };
         let mut has_features = false;
-        each_record(data.unwrap_or_default(), |number, value| match value {
+        each_record(data, |number, value| match value {
             Value::Bytes(data) if number == features => {
                 require(self.has_edition && !std::mem::replace(&mut has_features, true))?;
                 each_record(data, |feature, choice| self.feature(feature, choice))
@@ -282,28 +324,31 @@ impl<'a> Surveyor<'a> {
     }
 
     /// Checks the mentions of the file's own types, and returns the rest.
-    fn needs(mut self) -> Option<Vec<(&'a str, Need)>> {
+    fn needs(&mut self) -> Option<Vec<(&'a str, Need)>> {
         require(!(self.doubts_links || self.has_implicit && self.has_defaults))?;
-        self.uses.sort_unstable();
-        self.uses.dedup();
+        let own = self.definitions.iter().map(|each| hash(&each.full_name));
+        let mut own: Vec<_> = own.zip(0..).collect();
+        own.sort_unstable();
+        if self.has_defaults {
+            self.values.sort_unstable();
+        }
         let mut needs = Vec::new();
-        for (name, mut need, default) in self.uses {
+        for &(name, mut need, default) in &self.uses {
             if need == Need::EnumFromZero && !self.has_implicit {
                 need = Need::Enum;
             }
-            match (self.types.get(name), need) {
-                (Some(Type::Message { .. }), Need::MessageOrMapEntry) => {}
-                (Some(Type::Message { is_map_entry }), Need::Message) => require(!is_map_entry)?,
-                (Some(Type::Enum { first, names }), Need::Enum | Need::EnumFromZero) => {
-                    require(*first == 0 || need == Need::Enum)?;
-                    require(default.is_none_or(|name| names.binary_search(&name).is_ok()))?;
-                }
-                (None, _) if default.is_none() => {
-                    needs.push((utf8(name)?.strip_prefix('.')?, need));
-                }
-                _ => return None,
+            if let Ok(at) = own.binary_search_by_key(&hash(name), |each| each.0) {
+                let index: usize = own[at].1;
+                let found = &self.definitions[index];
+                require(found.full_name == name && found.meets & need.bit() != 0)?;
+                require(default.is_none_or(|it| self.values.binary_search(&(index, it)).is_ok()))?;
+            } else {
+                require(default.is_none())?;
+                needs.push((utf8(name)?.strip_prefix('.')?, need));
             }
         }
+        needs.sort_unstable();
+        needs.dedup();
         Some(needs)
     }
 }
@@ -352,8 +397,9 @@ fn join(scope: &[u8], name: &[u8]) -> Vec<u8> {
 }
 
 /// The JSON name of a field that declares none: `fooBar` for `foo_bar`.
-fn json_name(name: &[u8]) -> Vec<u8> {
-    let mut result = Vec::with_capacity(name.len());
+fn json_name<'r>(name: &[u8], result: &'r mut Vec<u8>) -> &'r [u8] {
+    result.clear();
+    result.reserve(name.len().max(64));
     let mut previous = 0;
     for &byte in name {
         match (std::mem::replace(&mut previous, byte), byte) {
