@@ -1,18 +1,22 @@
-"""The cost of a first use, in a new process.
+"""The cost of a first use: of schemas, and in a new process.
 
 The peer imports modules that protoc generated from the same schemas, without TensorFlow.
 """
 
+import gc
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import tfwire
 from benches.harness import Case, Job, row
 from benches.peers import files_of
+from tfwire.protobuf import descriptor_pool
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorSet
 
 _ROOT = Path(__file__).parents[2]
@@ -80,3 +84,40 @@ def import_modules() -> Iterator[Case]:
                 _process(code, folder),
                 overhead=_process("pass", folder),
             )
+
+
+@row("Unchanged: import a Google Cloud package", needs="google.cloud.pubsub_v1")
+def import_cloud_package() -> Iterator[Case]:
+    """Its types are proto-plus classes. Switching on is included."""
+    folder, code = tempfile.TemporaryDirectory(), "import google.cloud.pubsub_v1"
+    yield Case(
+        "pubsub_v1",
+        _process(f"import tfwire; tfwire.install(); {code}", folder),
+        _process(code, folder),
+        overhead=_process("pass", folder),
+    )
+
+
+def _add_files(pools: Any, files: list[bytes], reads_all: bool) -> None:
+    pool = pools.DescriptorPool()
+    added = [pool.AddSerializedFile(data) for data in files]
+    for file in added if reads_all else ():
+        for message in file.message_types_by_name.values():
+            for field in message.fields:
+                _ = field.name
+    del pool, added
+    gc.collect(1)  # tfwire's descriptors form cycles, so only the collector frees them
+
+
+@row("Add files to a pool")
+def add_files() -> Iterator[Case]:
+    """tfwire makes descriptors on first use, so the second case uses every field's."""
+    from google.protobuf import descriptor_pool as googles
+
+    files = [
+        file.SerializeToString()
+        for file in FileDescriptorSet.FromString(_SCHEMAS.read_bytes()).file
+    ]
+    for label, reads_all in ((f"{len(files)} files", False), ("then visit every field", True)):
+        job = partial(_add_files, files=files, reads_all=reads_all)
+        yield Case(label, partial(job, descriptor_pool), partial(job, googles))
