@@ -18,7 +18,7 @@ LAYERS = {
         "transcode",
         "columns",
     ],
-    "python": ["ffi", "tree", "api", "formats", "values", "columns", "tensorflow"],
+    "python": ["ffi", "tree", "api", "formats", "values", "shortcuts", "columns", "tensorflow"],
 }
 
 

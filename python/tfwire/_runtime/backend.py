@@ -20,6 +20,7 @@ __all__ = [
     "native_only",
     "records",
     "schemas",
+    "shortcuts",
     "submodule",
     "text",
     "varint",
@@ -103,6 +104,7 @@ if TYPE_CHECKING:
         messages,
         records,
         schemas,
+        shortcuts,
         text,
         varint,
     )

@@ -7,6 +7,7 @@ from tfwire._base import module_names as _module_names
 from tfwire._base.errors import DecodeError, EncodeError, Error
 from tfwire._runtime import shared as _shared
 from tfwire._runtime.backend import messages as _messages
+from tfwire._runtime.backend import shortcuts as _shortcuts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,6 +107,7 @@ _gc.get_referents(vars(_ConcreteMessage))[0].update(
 )
 _shared.install(_messages)
 Message.__str__ = Message.__repr__ = _as_text
+_shortcuts.install(Message, "Message")
 Message.DESCRIPTOR = None
 Message.__reduce__ = _reduce  # type: ignore[method-assign, assignment]
 Message.__subclasses__ = classmethod(_subclasses)  # type: ignore[method-assign, assignment]

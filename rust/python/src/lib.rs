@@ -1,11 +1,13 @@
 //! `tfwire._native`: the Rust back end.
 //!
-//! Each module uses only those before it: `ffi`, `tree`, `api`, `formats`, `values`, `columns`, `tensorflow`.
+//! Each module uses only those before it: `ffi`, `tree`, `api`, `formats`, `values`,
+//! `shortcuts`, `columns`, `tensorflow`.
 
 mod api;
 mod columns;
 mod ffi;
 mod formats;
+mod shortcuts;
 mod tensorflow;
 mod tree;
 mod values;
@@ -29,6 +31,7 @@ fn submodule<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyModule>>
         "protos" => formats::protos::register,
         "records" => tensorflow::records::register,
         "schemas" => formats::schemas::register,
+        "shortcuts" => shortcuts::register,
         "text" => formats::text::register,
         "varint" => formats::varint::register,
         _ => return Err(PyAttributeError::new_err(name.to_owned())),

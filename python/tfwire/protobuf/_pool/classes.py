@@ -7,7 +7,7 @@ a descriptor, and its first use defines it along with the classes that its field
 from _collections_abc import MutableMapping, MutableSequence
 from _operator import index as as_index
 
-from tfwire._runtime.backend import SCHEMA_LOCK, messages
+from tfwire._runtime.backend import SCHEMA_LOCK, messages, shortcuts
 from tfwire._runtime.schema_records import FieldRecord, MessageRecord
 from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor, FileDescriptor
 from tfwire.protobuf.message import Message, MessageMeta
@@ -206,6 +206,7 @@ def declare(message: Descriptor) -> "type[Message]":
         for name, value in vars(getattr(module, message.name)).items():
             if callable(value):
                 setattr(cls, name, value)
+        shortcuts.install(cls, message.name)
         if message.full_name in _COLLECTIONS:
             _COLLECTIONS[message.full_name].register(cls)
     return cls  # type: ignore[no-any-return]

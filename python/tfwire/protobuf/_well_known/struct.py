@@ -30,7 +30,7 @@ class Struct:
         return len(_entries(self))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.keys())
+        return iter(_entries(self))
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, dict):

@@ -28,7 +28,7 @@ class Timestamp:
 
     def GetCurrentTime(self) -> None:
         """Becomes the present moment."""
-        _set_timestamp(self, time.time_ns() // 1000 * 1000)
+        self.FromMicroseconds(time.time_ns() // 1000)
 
     def ToNanoseconds(self) -> int:
         json_strings.check_timestamp(self.seconds, self.nanos)

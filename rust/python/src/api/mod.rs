@@ -14,4 +14,5 @@ mod message_methods;
 mod submodule;
 
 pub use define::Enum;
+pub use message_methods::DEFAULT_DEPTH;
 pub use submodule::{message_type, register};

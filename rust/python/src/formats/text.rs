@@ -24,13 +24,12 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(to_wire, module)?)
 }
 
+/// The size of an input that takes long to transcode.
+pub const LONG: usize = 256 << 10;
+
 /// Runs `work` on an input of `size` bytes, letting other threads run if it will take long.
 pub fn transcode<R: Send>(py: Python<'_>, size: usize, work: impl FnOnce() -> R + Send) -> R {
-    if size < 256 << 10 {
-        work()
-    } else {
-        py.detach(work)
-    }
+    if size < LONG { work() } else { py.detach(work) }
 }
 
 #[pyfunction]
@@ -110,12 +109,16 @@ fn to_text<'py>(
 
 #[pyfunction]
 fn to_repr<'py>(message: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
-    let options = PrintOptions {
+    print(message, like_upb(), None)
+}
+
+/// The options of `str(message)`.
+pub fn like_upb() -> PrintOptions {
+    PrintOptions {
         as_utf8: true,
         like_upb: true,
         ..PrintOptions::default()
-    };
-    print(message, options, None)
+    }
 }
 
 fn print<'py>(

@@ -10,7 +10,7 @@ pub mod rules;
 mod scalars;
 mod scanner;
 mod source;
-mod strings;
+pub mod strings;
 #[cfg(test)]
 mod tests;
 mod well_known;

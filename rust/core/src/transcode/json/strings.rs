@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use chrono::{DateTime, Datelike, NaiveDate, Timelike};
 
 /// The years 1 to 9999.
-const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
+pub const TIMESTAMP_SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
 /// 10,000 years.
 const MAX_DURATION: u64 = 315_576_000_000;
 const BILLION: u32 = 1_000_000_000;
@@ -90,7 +90,7 @@ pub fn calendar(seconds: i64, nanos: i64) -> Option<[i32; 6]> {
     )
 }
 
-pub(super) fn print_timestamp(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
+pub fn print_timestamp(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
     let [year, others @ ..] = calendar(seconds, nanos)?;
     let mut text = Vec::with_capacity(32);
     put_digits(&mut text, year as u32, 4);
@@ -101,7 +101,7 @@ pub(super) fn print_timestamp(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
     Some(with_fraction(text, nanos as u32, b'Z'))
 }
 
-pub(super) fn parse_timestamp(text: &[u8]) -> Option<(i64, i64)> {
+pub fn parse_timestamp(text: &[u8]) -> Option<(i64, i64)> {
     let mut rest = Rest(text);
     let year = rest.number(4..=4, b"-").filter(|&year| year > 0)?;
     let mut part = |mark| rest.number(1..=2, mark).map(|n| n as u32);
@@ -124,7 +124,7 @@ pub fn is_duration(seconds: i64, nanos: i64) -> bool {
     agree && seconds.unsigned_abs() <= MAX_DURATION && nanos.unsigned_abs() < BILLION.into()
 }
 
-pub(super) fn print_duration(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
+pub fn print_duration(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
     is_duration(seconds, nanos).then_some(())?;
     let mut text = Vec::with_capacity(32);
     text.extend((seconds < 0 || nanos < 0).then_some(b'-'));
@@ -133,7 +133,7 @@ pub(super) fn print_duration(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
 }
 
 /// Rounds to a nanosecond.
-pub(super) fn parse_duration(text: &[u8]) -> Option<(i64, i64)> {
+pub fn parse_duration(text: &[u8]) -> Option<(i64, i64)> {
     let mut rest = Rest(text);
     let sign = rest.sign().unwrap_or(1);
     let whole = rest.number(1..=18, b"")?;
