@@ -155,9 +155,12 @@ def read_scalars() -> Iterator[Case]:
     yield Case("4 tags", lambda: events.scalars(path), peer)
 
 
-@row("Write 5,000 scalars", peer="tensorboardX", needs="tensorboardX")
+@row("Write 5,000 scalars", peer="tensorboardX", needs="tensorboardX crc32c")
 def write_scalars() -> Iterator[Case]:
-    from tensorboardX import SummaryWriter
+    from crc32c import crc32c
+    from tensorboardX import SummaryWriter, record_writer
+
+    assert vars(record_writer)["crc32c"] is crc32c, "tensorboardX computes checksums in Python"
 
     def log(writer: Any, method: str) -> None:
         with tempfile.TemporaryDirectory() as folder, writer(folder) as opened:

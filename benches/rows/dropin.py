@@ -9,13 +9,14 @@ from pathlib import Path
 
 from benches.harness import Case, Job, row
 
+ON_TFWIRE = [sys.executable, "-m", "tfwire", "run"]
 _NEEDS = "onnx opentelemetry.exporter.otlp"
 _SCHEMAS = ["traces", "metrics", "ONNX", "Struct", "descriptors"]
 
 
 @contextmanager
 def _worker(prefix: list[str], arguments: tuple[str, ...]) -> Iterator[Job]:
-    command = [*prefix, sys.executable, "-m", "benches.unchanged", *arguments]
+    command = [*prefix, sys.executable, "-m", *arguments]
     pipe, root = subprocess.PIPE, Path(__file__).parents[2]
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, cwd=root) as process:
 
@@ -29,15 +30,15 @@ def _worker(prefix: list[str], arguments: tuple[str, ...]) -> Iterator[Job]:
         yield run
 
 
-def _cases(*programs: tuple[str, ...]) -> Iterator[Case]:
+def cases(*programs: tuple[str, ...], module: str = "benches.unchanged") -> Iterator[Case]:
     for program in programs:
-        on_tfwire = _worker([sys.executable, "-m", "tfwire", "run"], program)
-        with on_tfwire as ours, _worker([], program) as theirs:
+        arguments = (module, *program)
+        with _worker(ON_TFWIRE, arguments) as ours, _worker([], arguments) as theirs:
             yield Case(program[-1], ours, theirs)
 
 
-row("Unchanged: encode OpenTelemetry spans", needs=_NEEDS)(partial(_cases, ("spans",)))
-row("Unchanged: load and walk an ONNX model", needs=_NEEDS)(partial(_cases, ("model",)))
+row("Unchanged: encode OpenTelemetry spans", needs=_NEEDS)(partial(cases, ("spans",)))
+row("Unchanged: load and walk an ONNX model", needs=_NEEDS)(partial(cases, ("model",)))
 for _action in ("MessageToDict", "ParseDict", "text_format.Parse"):
     _programs = [(_action, schema) for schema in _SCHEMAS]
-    row(f"Unchanged: {_action}", needs=_NEEDS)(partial(_cases, *_programs))
+    row(f"Unchanged: {_action}", needs=_NEEDS)(partial(cases, *_programs))
