@@ -86,17 +86,19 @@ def _split_covered(paths: Iterable[str]) -> tuple[list[str], list[str]]:
 
 
 def _canonical(paths: Iterable[str]) -> list[str]:
-    return _split_covered(paths)[0]
+    distinct = set(paths)
+    # Only a path with a dot, such as "a.b", can be covered by a different one.
+    return _split_covered(distinct)[0] if "." in "".join(distinct) else sorted(distinct)
 
 
 def _merge(path: str, source: Any, target: Any, replace_message: bool, replace_list: bool) -> None:
-    names = path.split(".")
-    for depth, name in enumerate(names, start=1):
+    while True:
+        name, dot, path = path.partition(".")
         descriptor = type(source).DESCRIPTOR
         field = descriptor.fields_by_name.get(name)
         if field is None:
             raise KeyError(f"Can't find field {name} in message {descriptor.full_name}")
-        if depth == len(names):
+        if not dot:
             break
         if field.is_repeated or not field.message_type:
             raise ValueError(f"{field.full_name} is not a singular message: it has no sub-fields")
