@@ -1,9 +1,10 @@
 //! Exact `datetime` and `timedelta` objects.
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
+use chrono::{NaiveDate, NaiveDateTime};
 use pyo3::ffi::*;
 
-use super::{Gil, Obj, Raised, Res};
+use super::plain::time_api;
+use super::{Gil, Obj, Res};
 
 /// Proof that the C interface of `datetime` is loaded.
 #[derive(Clone, Copy)]
@@ -13,14 +14,7 @@ impl Clock {
     /// May run Python code, the first time.
     #[inline]
     pub fn get(gil: Gil) -> Res<Self> {
-        // SAFETY: the thread is attached. Once loaded, the interface stays as it is.
-        unsafe {
-            if PyDateTimeAPI().is_null() {
-                PyDateTime_IMPORT();
-            }
-            let api = PyDateTimeAPI().as_ref();
-            api.map(Self).ok_or(Raised::by_python(gil))
-        }
+        time_api(gil).map(Self)
     }
 
     pub fn utc(self) -> Obj {
@@ -60,36 +54,15 @@ impl Clock {
         }
     }
 
-    /// `zone` is `None` or a `tzinfo`.
+    /// The parts run from year to second. `zone` is `None` or a `tzinfo`.
     #[inline]
-    pub fn datetime(self, moment: NaiveDateTime, zone: &Obj) -> Res<Obj> {
+    pub fn datetime(self, parts: [i32; 6], micros: i32, zone: &Obj) -> Res<Obj> {
+        let [year, month, day, hour, minute, second] = parts;
+        let (zone, class) = (zone.as_ptr(), self.0.DateTimeType);
         // SAFETY: the call checks its arguments, and returns a new reference or raises.
         unsafe {
             Obj::owned((self.0.DateTime_FromDateAndTime)(
-                moment.year(),
-                moment.month() as i32,
-                moment.day() as i32,
-                moment.hour() as i32,
-                moment.minute() as i32,
-                moment.second() as i32,
-                (moment.nanosecond() / 1000) as i32,
-                zone.as_ptr(),
-                self.0.DateTimeType,
-            ))
-        }
-    }
-
-    /// The sum of these parts, which may have any sign.
-    #[inline]
-    pub fn timedelta(self, days: i32, seconds: i32, micros: i32) -> Res<Obj> {
-        // SAFETY: the call checks its arguments, and returns a new reference or raises.
-        unsafe {
-            Obj::owned((self.0.Delta_FromDelta)(
-                days,
-                seconds,
-                micros,
-                1,
-                self.0.DeltaType,
+                year, month, day, hour, minute, second, micros, zone, class,
             ))
         }
     }

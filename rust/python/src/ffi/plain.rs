@@ -79,7 +79,7 @@ impl Obj {
     }
 }
 
-fn time_api(gil: Gil) -> Res<&'static PyDateTime_CAPI> {
+pub(super) fn time_api(gil: Gil) -> Res<&'static PyDateTime_CAPI> {
     // SAFETY: the thread is attached, and the table lasts as long as the process.
     unsafe {
         PyDateTime_IMPORT();

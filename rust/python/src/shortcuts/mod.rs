@@ -66,7 +66,8 @@ fn attempt(
     shortcut: impl FnOnce(&Node, Args<'_>) -> Outcome,
     python: &Deferral,
 ) -> Res<Obj> {
-    let outcome = Node::cast(receiver).map_or(Ok(None), |node| shortcut(node, args))?;
+    let outcome =
+        Node::cast(receiver).map_or(Ok(None), |node| node.lock().hold(|| shortcut(node, args)))?;
     outcome.map_or_else(|| python.call(receiver, args), Ok)
 }
 

@@ -1,6 +1,5 @@
 //! The methods of `google.protobuf.Timestamp` and `google.protobuf.Duration`.
 
-use chrono::DateTime;
 use tfwire_core::schema::Kind;
 use tfwire_core::transcode::json::strings::{self, TIMESTAMP_SECONDS};
 
@@ -101,15 +100,20 @@ fn from_datetime(node: &Node, args: Args<'_>) -> Outcome {
 
 fn to_datetime(node: &Node, args: Args<'_>) -> Outcome {
     let ([zone], clock) = (args.bind(["tzinfo"], 0, 1)?, Clock::get(args.gil)?);
-    let (seconds, nanos) = or_defer!(moment(node));
-    let shown = or_defer!(DateTime::from_timestamp(seconds, nanos as u32)).naive_utc();
+    let (seconds, nanos) = or_defer!(get(node));
+    let (shown, micros) = (
+        or_defer!(strings::calendar(seconds, nanos)),
+        nanos as i32 / 1000,
+    );
     match zone {
-        Some(zone) if zone.is(&clock.utc()) => clock.datetime(shown, zone),
+        Some(zone) if zone.is(&clock.utc()) => clock.datetime(shown, micros, zone),
         Some(zone) if zone.is_true()? => {
-            let convert = clock.datetime(shown, &clock.utc())?.attr(c"astimezone")?;
+            let convert = clock
+                .datetime(shown, micros, &clock.utc())?
+                .attr(c"astimezone")?;
             convert.call(std::slice::from_ref(zone))
         }
-        _ => clock.datetime(shown, &Obj::none(args.gil)),
+        _ => clock.datetime(shown, micros, &Obj::none(args.gil)),
     }
     .map(Some)
 }
@@ -127,14 +131,12 @@ fn to_timedelta(node: &Node, args: Args<'_>) -> Outcome {
     let ([], (seconds, nanos)) = or_defer!(positional(args).zip(get(node)));
     let days = or_defer!(Some(seconds / DAY).filter(|days| days.abs() < 999_999_990));
     let (seconds, micros) = ((seconds % DAY) as i32, (nanos / 1000) as i32);
-    Clock::get(args.gil)?
-        .timedelta(days as i32, seconds, micros)
-        .map(Some)
+    Obj::timedelta_of(args.gil, [days as i32, seconds, micros], None).map(Some)
 }
 
-fn print(node: &Node, args: Args<'_>, spell: fn(i64, i64) -> Option<String>) -> Outcome {
+fn print(node: &Node, args: Args<'_>, spell: fn(i64, i64) -> Option<Vec<u8>>) -> Outcome {
     let ([], (seconds, nanos)) = or_defer!(positional(args).zip(get(node)));
-    Obj::str(args.gil, &or_defer!(spell(seconds, nanos))).map(Some)
+    Obj::decode(args.gil, &or_defer!(spell(seconds, nanos))).map(Some)
 }
 
 fn parse(node: &Node, args: Args<'_>, read: fn(&[u8]) -> Option<Time>) -> Outcome {
