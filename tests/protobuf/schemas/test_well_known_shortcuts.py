@@ -153,3 +153,32 @@ def test_a_well_known_name_with_other_fields():
     cls = message_factory.GetMessageClass(pool.FindMessageTypeByName("google.protobuf.Timestamp"))
     with pytest.raises(TypeError):
         cls().FromSeconds(1)
+
+
+@pytest.mark.parametrize("depth", [23, 24, 25, 40])
+def test_values_that_nest_deeply(depth):
+    value = 1
+    for level in range(depth):
+        value = [value] if level % 2 else {"a": value}
+
+    def program(known):
+        struct = known.Struct()
+        struct.update({"first": 0, "deep": value})
+        return wire(struct)
+
+    alike(program)
+
+
+@seeded
+@given(st.text(), st.lists(st.integers(-(2**31), 2**31 - 1), max_size=3), st.booleans())
+def test_str_and_repr(name, numbers, is_parsed):
+    def program(known):
+        file = known.File(name=name, public_dependency=numbers, message_type=[{"name": name}])
+        file = file.FromString(wire(file)) if is_parsed else file
+        return str(file), repr(file), str(file.options), str(file.message_type[0])
+
+    alike(program)
+
+
+def test_str_of_a_long_message():
+    alike(lambda known: str(known.File(dependency=["é" * 1000] * 200)))

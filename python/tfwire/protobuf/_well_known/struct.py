@@ -30,7 +30,7 @@ class Struct:
         return len(_entries(self))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(_entries(self))
+        return iter(self.keys())
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, dict):
