@@ -12,7 +12,6 @@ __all__ = [
     "SCHEMA_LOCK",
     "arrow",
     "checkpoint",
-    "dict_writer",
     "dicts",
     "json",
     "messages",
@@ -98,7 +97,6 @@ if TYPE_CHECKING:
     from tfwire._runtime.pure import (
         arrow,
         checkpoint,
-        dict_writer,
         dicts,
         json,
         messages,

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypeVar
 
-from tfwire._runtime.backend import dict_writer, dicts
+from tfwire._runtime.backend import dicts
 from tfwire._runtime.shared import dict_values
 from tfwire.protobuf._formats.json_errors import inside
 from tfwire.protobuf._formats.transcoding import to_print
@@ -51,7 +51,7 @@ def from_dict(cls: type[_M], values: Any) -> _M:
         raise TypeError(f"from_dict takes a tfwire message class first, not {cls!r:.80}")
     steps: list[Any] = []
     try:
-        message: _M = dict_writer.from_dict(cls, values, dict_values, steps)
+        message: _M = dicts.from_dict(cls, values, dict_values, steps)
     except (TypeError, ValueError, OverflowError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         where = inside([(str(step[0]),) if type(step) is tuple else step for step in steps])

@@ -23,6 +23,7 @@ from tests.protobuf.json.schemas import (
 from tests.support.generate import nest, rngs
 from tests.support.google import google_class
 from tests.support.oddities import normal_message, with_oddities_everywhere
+from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto
 from tfwire.protobuf.duration import NanoTimedelta
 from tfwire.protobuf.json_format import MessageToDict
 from tfwire.protobuf.timestamp import NanoDatetime
@@ -107,6 +108,22 @@ def test_well_known_types(rng, options):
     twin = google_class(Known)()
     google_json.ParseDict(known_document(rng), twin, descriptor_pool=GOOGLE_POOL)
     check(Known, twin.SerializeToString(), **options)
+
+
+@pytest.mark.parametrize("text", ["x" * 2000, "é" * 2000])
+def test_long_strings_at_the_root_and_below(text):
+    fields = {"name": text, "package": "a" + text, "message_type": [{"name": "b" + text}]}
+    twin = google_class(FileDescriptorProto)(**fields)
+    message = FileDescriptorProto.FromString(twin.SerializeToString())
+    for _ in range(2):
+        assert tfwire.to_dict(message) == walk(twin)
+        assert MessageToDict(message) == google_json.MessageToDict(twin)
+        message.name = twin.name = "c" + text
+
+
+def test_a_long_string_that_is_not_utf8():
+    message = FileDescriptorProto.FromString(b"\x0a\x80\x10" + b"\xff" * 2048)
+    assert tfwire.to_dict(message) == {"name": b"\xff" * 2048}
 
 
 def test_an_edited_message_a_child_and_a_stub():

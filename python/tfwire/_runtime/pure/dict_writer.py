@@ -1,4 +1,4 @@
-"""The `dict_writer` submodule: Python's values to a message, by Python's rules."""
+"""Python's values to a message, by Python's rules."""
 
 import sys
 from collections.abc import Iterator

@@ -1,9 +1,10 @@
-"""The `dicts` submodule: a message as Python's values, by Python's rules or by JSON's."""
+"""The `dicts` submodule: a message as Python's values, by Python's rules or JSON's, and back."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from tfwire._runtime.pure.dict_writer import from_dict
 from tfwire._runtime.pure.json import schema
 from tfwire._runtime.pure.json.printer import to_json_values
 from tfwire._runtime.pure.messages import Message
@@ -11,7 +12,7 @@ from tfwire._runtime.pure.scalars import ENUM
 from tfwire._runtime.shared import json_strings
 from tfwire._runtime.shared.nano_times import NanoDatetime, NanoTimedelta
 
-__all__ = ["to_dict", "to_json_values"]
+__all__ = ["from_dict", "to_dict", "to_json_values"]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NANO_EPOCH = NanoDatetime(1970, 1, 1, tzinfo=UTC)

@@ -1,5 +1,13 @@
-//! Whole messages to and from Python's values, with no message object for a child.
+//! The `dicts` submodule: whole messages to and from Python's values, with no message object for
+//! a child.
 
-pub mod read;
+use pyo3::prelude::*;
+
+mod read;
 mod read_times;
-pub mod write;
+mod write;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    read::register(module)?;
+    write::register(module)
+}

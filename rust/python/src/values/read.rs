@@ -1,4 +1,4 @@
-//! The `dicts` submodule: bytes in normal form to Python's values, by Python's rules or by JSON's.
+//! Bytes in normal form to Python's values, by Python's rules or by JSON's.
 //! `tfwire._runtime.pure.dicts` is its twin.
 
 use pyo3::prelude::*;
@@ -12,7 +12,7 @@ use tfwire_core::wire::Value;
 
 use super::read_times::NanoClasses;
 use crate::ffi::{
-    BoundField, Bytes, Class, Gil, NewDict, Node, Obj, Raised, Role, View, without_collector,
+    BoundField, Bytes, Class, Gil, Held, NewDict, Node, Obj, Raised, Role, View, without_collector,
 };
 use crate::formats::Resolver;
 use crate::formats::json::raise;
@@ -30,6 +30,21 @@ impl From<Raised> for Stop {
 
 type Made<T = Obj> = Result<T, Stop>;
 
+/// From this many bytes, finding a string that exists is quicker than decoding it again.
+const LONG_TEXT: usize = 1024;
+
+/// The strings in a message's own slots.
+fn strings_of(node: &Node) -> Vec<(*const BoundField, Obj)> {
+    let members = node.class().members().iter();
+    members
+        .filter(|member| member.role == Role::SlotScalar && member.kind == Kind::String)
+        .filter_map(|member| match node.peek(member) {
+            Held::Object(text) if text.is_exact_str() => Some((std::ptr::from_ref(member), text)),
+            _ => None,
+        })
+        .collect()
+}
+
 struct Reader<'py, const JSON: bool> {
     py: Python<'py>,
     options: PrintOptions<'static>,
@@ -40,6 +55,8 @@ struct Reader<'py, const JSON: bool> {
     /// The items of the open lists. After a failure it has the open dicts too, so that deep values
     /// are freed on the thread's own stack, the only one whose end Python 3.14 can see.
     items: Vec<Obj>,
+    /// The root's strings, which its parse has decoded already.
+    decoded: Vec<(*const BoundField, Obj)>,
     base64: Vec<u8>,
     fault: Option<Box<JsonFault>>,
 }
@@ -52,6 +69,7 @@ impl<'py, const JSON: bool> Reader<'py, JSON> {
             types: None,
             times: None,
             items: Vec::new(),
+            decoded: Vec::new(),
             base64: Vec::new(),
             fault: None,
         }
@@ -60,7 +78,16 @@ impl<'py, const JSON: bool> Reader<'py, JSON> {
     fn read(mut self, message: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (py, message) = (self.py, Obj::from(message));
         let node = Node::require(&message)?;
-        let (class, normal) = node.lock().hold(|| (node.class(), node.normal_bytes()));
+        let (class, normal) = node.lock().hold(|| {
+            let normal = node.normal_bytes();
+            if normal
+                .as_ref()
+                .is_some_and(|(_, span)| span.len() >= LONG_TEXT)
+            {
+                self.decoded = strings_of(node);
+            }
+            (node.class(), normal)
+        });
         let written;
         let data = match &normal {
             Some((input, span)) => input.part(*span),
@@ -176,10 +203,21 @@ impl<'py, const JSON: bool> Reader<'py, JSON> {
     #[inline(always)]
     fn field(&mut self, member: &BoundField, run: Run<'_, '_>, depth: usize) -> Made {
         match member.role {
+            Role::SlotScalar if depth == 0 => self.root_scalar(member, run.first),
             Role::SlotScalar | Role::LazyScalar => self.scalar(member, run.first),
             Role::Message => self.message(member.child(), run.first.bytes(), depth + 1),
             Role::List => self.list(member, run.values(), depth),
             Role::Map => self.map(member, run.values(), depth),
+        }
+    }
+
+    #[inline(never)]
+    fn root_scalar(&mut self, member: &BoundField, value: Value<'_>) -> Made {
+        let is_long = matches!(value, Value::Bytes(text) if text.len() >= LONG_TEXT);
+        let decoded = if is_long { &self.decoded[..] } else { &[] };
+        match decoded.iter().find(|(of, _)| std::ptr::eq(*of, member)) {
+            Some((_, text)) => Ok(text.clone()),
+            None => self.scalar(member, value),
         }
     }
 

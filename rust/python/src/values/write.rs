@@ -1,4 +1,4 @@
-//! The `dict_writer` submodule: Python's values to bytes, by Python's rules.
+//! Python's values to bytes, by Python's rules.
 //! `tfwire._runtime.pure.dict_writer` is its twin. Any part of it may run Python code.
 
 use std::ffi::CStr;
