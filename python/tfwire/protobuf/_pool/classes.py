@@ -56,20 +56,26 @@ class EnumTypeWrapper:
 
     def Name(self, number: int) -> str:
         """The first name of `number`."""
-        if not hasattr(number, "__index__"):
-            raise TypeError(f"Enum value for {self.DESCRIPTOR.name} must be an int, not {number!r}")
-        value = self.DESCRIPTOR.values_by_number.get(as_index(number))
-        if value is None:
-            raise ValueError(f"Enum {self.DESCRIPTOR.name} has no name defined for value {number}")
-        return value.name
+        if type(number) is not int:
+            if not hasattr(number, "__index__"):
+                enum = self.DESCRIPTOR.name
+                raise TypeError(f"Enum value for {enum} must be an int, not {number!r}")
+            number = as_index(number)
+        try:
+            return self.DESCRIPTOR.values_by_number[number].name
+        except KeyError:
+            enum = self.DESCRIPTOR.name
+            raise ValueError(f"Enum {enum} has no name defined for value {number}") from None
 
     def Value(self, name: str | bytes) -> int:
         """The number of `name`."""
-        text = name.decode(errors="replace") if isinstance(name, bytes) else name
-        value = self.DESCRIPTOR.values_by_name.get(text)
-        if value is None:
-            raise ValueError(f"Enum {self.DESCRIPTOR.name} has no value defined for name {name!r}")
-        return value.number
+        try:
+            return self.DESCRIPTOR.values_by_name[name].number  # type: ignore[index]
+        except KeyError:
+            if isinstance(name, bytes):
+                return self.Value(name.decode(errors="replace"))
+            enum = self.DESCRIPTOR.name
+            raise ValueError(f"Enum {enum} has no value defined for name {name!r}") from None
 
     def keys(self) -> list[str]:
         return [name for name, _ in self.DESCRIPTOR._numbers]
@@ -81,7 +87,7 @@ class EnumTypeWrapper:
         return list(self.DESCRIPTOR._numbers)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self.keys()]
+        return [*{*super().__dir__(), *self.keys()}]
 
     def __repr__(self) -> str:
         return f"<enum {self.DESCRIPTOR.full_name}>"
@@ -96,9 +102,11 @@ class EnumTypeWrapper:
             if is_special(name):
                 raise AttributeError(name)
             try:
-                return self.Value(name)
+                number = self.Value(name)
             except ValueError as error:
                 raise AttributeError(*error.args) from None
+            setattr(self, name, number)  # the next read is then an ordinary one
+            return number
 
 
 class _TwoFaced:
