@@ -2,34 +2,25 @@
 
 from __future__ import annotations
 
-from _operator import index as as_index
-
 from tfwire._runtime.shared import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
-__all__ = ["ListMethods", "ScalarListMethods"]
+__all__ = ["ListMethods", "ScalarListMethods", "warn_of_pop"]
+
+
+def warn_of_pop(stacklevel: int = 2) -> None:
+    """As in upb, `pop` takes an index that is out of range to mean the last item."""
+    import warnings
+
+    problem = "pop index out of range; this pops the last item"
+    warnings.warn(problem, FutureWarning, stacklevel=stacklevel)
 
 
 class ListMethods:
-    def pop(self: Any, index: int = -1, /) -> Any:
-        position = as_index(index)
-        if self and not -len(self) <= position < len(self):  # as in upb
-            import warnings
-
-            problem = "pop index out of range; this pops the last item"
-            warnings.warn(problem, FutureWarning, stacklevel=2)
-            position = -1
-        item = self[position]
-        del self[position]
-        return item
-
-    def remove(self: Any, value: Any, /) -> None:
-        del self[self.index(value)]
-
     def index(self: Any, value: Any, start: int = 0, stop: int | None = None, /) -> int:
         for position in range(len(self))[start:stop]:
             if self[position] == value:
@@ -39,36 +30,12 @@ class ListMethods:
     def count(self: Any, value: Any, /) -> int:
         return sum(1 for item in self if item == value)
 
-    def sort(self: Any, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
-        keys = self[:] if key is None else [key(item) for item in self[:]]
-        if keys:
-            self._permute(sorted(range(len(keys)), key=keys.__getitem__, reverse=reverse))
-
-    def reverse(self: Any) -> None:
-        self._permute(list(range(len(self)))[::-1])
-
     def MergeFrom(self: Any, other: Iterable[Any], /) -> None:
         self.extend(other)
 
     def __reversed__(self: Any) -> Iterator[Any]:
         items: list[Any] = self[::-1]
         return iter(items)
-
-    def __contains__(self: Any, value: object) -> bool:
-        return any(item == value for item in self)
-
-    def __eq__(self: Any, other: Any) -> Any:
-        backend = messages.backend
-        if not isinstance(
-            other, (list, backend.RepeatedScalarContainer, backend.RepeatedCompositeContainer)
-        ):
-            return NotImplemented
-        # Item by item, since `list` takes a NaN to equal itself if it is the same object.
-        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=False))
-
-    def __ne__(self: Any, other: Any) -> Any:
-        equal = self.__eq__(other)
-        return equal if equal is NotImplemented else not equal
 
     def __repr__(self: Any) -> str:
         return repr(self[:])

@@ -60,18 +60,27 @@ class MapMethods:
         raise KeyError("the map is empty")
 
     def update(self: Any, other: Any = (), /, **entries: Any) -> None:
-        pairs = [(key, other[key]) for key in other.keys()] if hasattr(other, "keys") else other  # noqa: SIM118
-        for key, value in [*pairs, *entries.items()]:
+        if type(other) is dict:
+            other = other.items()
+        elif hasattr(other, "keys"):
+            other = [(key, other[key]) for key in other.keys()]  # noqa: SIM118
+        for key, value in [*other, *entries.items()] if entries else [*other]:
             self[key] = value
 
     def GetEntryClass(self: Any) -> Any:
         return self._field.message_type._concrete_class
 
     def __eq__(self: Any, other: Any) -> Any:
-        if not isinstance(other, Mapping):
-            return NotImplemented
-        ours, theirs = dict(self._items()), dict(other.items())
-        return ours.keys() == theirs.keys() and all(ours[key] == theirs[key] for key in ours)
+        if type(other) is not dict:
+            if not isinstance(other, Mapping):
+                return NotImplemented
+            other = dict(other.items())
+        if len(self) != len(other):
+            return False
+        for key, value in [*self._items()]:  # noqa: SIM110 (`all` takes twice as long)
+            if not (key in other and value == other[key]):
+                return False
+        return True
 
     def __ne__(self: Any, other: Any) -> Any:
         equal = self.__eq__(other)

@@ -1,6 +1,6 @@
 //! Equality of valid bytes: presence counts, and floats compare by their bits.
 //!
-//! Equal bytes prove two parts equal. Unequal bytes prove nothing.
+//! Equal bytes prove two parts equal. Unequal bytes prove little.
 
 use smallvec::SmallVec;
 
@@ -16,6 +16,19 @@ const MOST_TRIES: usize = 32;
 #[inline(always)]
 fn same_bytes(a: &[u8], b: &[u8], depth: usize) -> bool {
     (depth < MOST_TRIES || a.len() < 256) && a == b
+}
+
+/// The verdict on two messages of one type, or on the records of one field in each, if it takes no
+/// walk. Equal values in normal form differ only in order, so their lengths are equal. That does not
+/// hold for unknown fields, which keep their padding.
+#[inline(always)]
+pub fn at_a_glance(a: (Valid<'_>, &[u8]), b: (Valid<'_>, &[u8]), depth: usize) -> Option<bool> {
+    let is_plain =
+        |(valid, part): (Valid<'_>, _)| !valid.may_have_unknown() && valid.is_normal(part);
+    match a.1.len() == b.1.len() {
+        true => same_bytes(a.1, b.1, depth).then_some(true),
+        false => (is_plain(a) && is_plain(b)).then_some(false),
+    }
 }
 
 /// Whether two messages of one type, each given by its input and its parts, are equal.

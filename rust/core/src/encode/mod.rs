@@ -3,5 +3,5 @@
 mod equal;
 mod normalise;
 
-pub use equal::{equal, field_equal, unknown_equal};
+pub use equal::{at_a_glance, equal, field_equal, unknown_equal};
 pub use normalise::{Normaliser, Order, normal_form};

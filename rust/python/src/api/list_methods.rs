@@ -1,11 +1,14 @@
 //! The Python methods of lists. Each converts its arguments first, which may run Python code, and
 //! only then looks at the list.
 
-use super::assign;
+use smallvec::SmallVec;
+
 use super::{accept, arrays, containers::spec, iterator};
+use super::{assign, list_order};
 use crate::ffi::{Args, Exc, Gil, Method, Node, Obj, Res, View, Word, fail};
 use crate::tree::copy::copy;
 use crate::tree::list::{List, Numbers, Target, Words};
+use crate::tree::scalars::from_bits;
 
 pub fn define_types(gil: Gil) -> Res<[(&'static str, Obj); 2]> {
     let define = |variant, name, own: Method| {
@@ -16,7 +19,16 @@ pub fn define_types(gil: Gil) -> Res<[(&'static str, Obj); 2]> {
             }),
             Method::any_args(c"insert($self, index, value, /)\n--\n\n", insert),
             Method::no_args(c"clear($self, /)\n--\n\n", clear),
-            Method::one_arg(c"_permute($self, order, /)\n--\n\n", permute),
+            Method::any_args(c"pop($self, index=-1, /)\n--\n\n", pop),
+            Method::one_arg(c"remove($self, value, /)\n--\n\n", remove),
+            Method::any_args(
+                c"sort($self, /, *, key=None, reverse=False)\n--\n\n",
+                list_order::sort,
+            ),
+            Method::no_args(c"reverse($self, /)\n--\n\n", |list: &List| {
+                list.reverse();
+                Ok(Obj::none(list.gil()))
+            }),
             own,
         ];
         let spec = spec(gil, name)
@@ -24,6 +36,8 @@ pub fn define_types(gil: Gil) -> Res<[(&'static str, Obj); 2]> {
             .attribute(c"_field", |list: &List| Ok(list.member.descriptor.clone()))
             .len(|list: &List| Ok(list.len()))
             .iter(iterator::over_list)
+            .contains(|list, value| Ok(list_order::find(list, value)?.is_some()))
+            .equality(list_order::equals)
             .sequence(item)
             .get_item(subscript)
             .set_item(assign);
@@ -45,7 +59,7 @@ pub fn define_types(gil: Gil) -> Res<[(&'static str, Obj); 2]> {
 
 /// A value that is ready to be stored in this list.
 #[inline(always)]
-fn to_word(list: &List, value: &Obj) -> Res<Word> {
+pub fn to_word(list: &List, value: &Obj) -> Res<Word> {
     Ok(match list.member.class() {
         Some(class) => {
             // As in upb, the copy of an ancestor has the stubs that this write makes present.
@@ -142,6 +156,29 @@ fn add(list: &List, args: Args<'_>) -> Res<Obj> {
     Ok(child.into())
 }
 
+fn pop(list: &List, args: Args<'_>) -> Res<Obj> {
+    let [index] = args.bind(["index"], 0, 1)?;
+    let mut index = index.map_or(Ok(-1), Obj::index)?;
+    if position(list, index) >= list.len() && !list.is_empty() {
+        let warn = Obj::import(list.gil(), c"tfwire._runtime.shared.lists", c"warn_of_pop")?;
+        warn.call(&[])?;
+        index = -1;
+    }
+    let popped = item(list, index)?;
+    list.delete(Target::Index(index));
+    Ok(popped)
+}
+
+fn remove(list: &List, value: &Obj) -> Res<Obj> {
+    let Some(at) = list_order::find(list, value)? else {
+        return fail(list.gil(), Exc::Value, "the value is not in the list");
+    };
+    match list.delete(Target::Index(at as i128)) {
+        Some(()) => Ok(Obj::none(list.gil())),
+        None => out_of_range(list.gil()),
+    }
+}
+
 fn clear(list: &List) -> Res<Obj> {
     list.clear();
     Ok(Obj::none(list.gil()))
@@ -170,17 +207,29 @@ fn item(list: &List, index: i128) -> Res<Obj> {
 }
 
 fn subscript(list: &List, index: &Obj) -> Res<Obj> {
-    let Some(slice) = index.as_slice()? else {
-        return item(list, index.index()?);
-    };
-    let (_, positions) = slice.positions(list.len());
-    Obj::list(
-        list.gil(),
-        positions
-            .map(|at| item(list, at as i128))
-            .collect::<Res<Vec<_>>>()?
-            .into_iter(),
-    )
+    match index.as_slice()? {
+        Some(bounds) => slice(list, bounds.positions(list.len()).1),
+        None => item(list, index.index()?),
+    }
+}
+
+/// A `list` of the items at these positions, all of which exist.
+#[inline(always)]
+pub fn slice(list: &List, positions: impl ExactSizeIterator<Item = usize>) -> Res<Obj> {
+    // All items first: making the `list` can start the collector, and so run Python code.
+    let mut items = SmallVec::<[Obj; 32]>::new();
+    items.reserve_exact(positions.len());
+    let (gil, kind) = (list.gil(), list.member.kind);
+    if kind.is_number() {
+        for bits in positions.filter_map(|at| list.number(at)) {
+            items.push(from_bits(gil, kind, bits)?);
+        }
+    } else {
+        for at in positions {
+            items.push(list.get(at)?.expect("the position exists"));
+        }
+    }
+    Obj::list(list.gil(), items.drain(..))
 }
 
 fn assign(list: &List, index: &Obj, value: Option<&Obj>) -> Res {
@@ -199,50 +248,31 @@ fn assign(list: &List, index: &Obj, value: Option<&Obj>) -> Res {
     let outcome = match (value, target, list.member.kind.is_number()) {
         (None, ..) => list.delete(target),
         (Some(value), Target::Index(_), true) => {
-            let new = vec![accept::number(list.member.field(), value)?];
+            let new = Numbers::from_elem(accept::number(list.member.field(), value)?, 1);
             list.replace_numbers(target, new)
         }
         (Some(value), Target::Index(_), false) => {
-            let new = vec![to_word(list, value)?];
+            let new = Words::from_iter([to_word(list, value)?]);
             list.replace_words(target, new)
         }
-        (Some(values), Target::Slice(_), true) => {
-            let new = to_numbers(list, values)?.into_vec();
+        (Some(values), _, true) => {
+            let new = to_numbers(list, values)?;
             list.replace_numbers(target, new)
         }
-        (Some(values), Target::Slice(_), false) => {
-            let new = to_words(list, values)?.into_vec();
+        (Some(values), _, false) => {
+            let new = to_words(list, values)?;
             list.replace_words(target, new)
         }
     };
     match (outcome, target) {
         (Some(()), _) => Ok(()),
         (None, Target::Index(_)) => out_of_range(list.gil()),
-        (None, Target::Slice(_)) => fail(
+        (None, _) => fail(
             list.gil(),
             Exc::Value,
             "an extended slice takes a sequence of its own length",
         ),
     }
-}
-
-/// Moves the item at `order[i]` to `i`.
-fn permute(list: &List, order: &Obj) -> Res<Obj> {
-    let mut places = Vec::new();
-    order.for_each(|at| {
-        at.index()
-            .map(|at| places.push(usize::try_from(at).unwrap_or(usize::MAX)))
-    })?;
-    let mut seen = vec![false; list.len()];
-    let is_fresh = |&at: &usize| {
-        seen.get_mut(at)
-            .is_some_and(|seen| !std::mem::replace(seen, true))
-    };
-    if places.len() != list.len() || !places.iter().all(is_fresh) {
-        return fail(list.gil(), Exc::Value, "list modified during sort");
-    }
-    list.reorder(&places);
-    Ok(Obj::none(list.gil()))
 }
 
 /// A writable copy of the numbers and its NumPy dtype; `None` for strings and bytes.

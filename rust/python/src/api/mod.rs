@@ -9,6 +9,7 @@ mod containers;
 mod define;
 mod iterator;
 mod list_methods;
+mod list_order;
 mod map_methods;
 mod message_methods;
 mod submodule;

@@ -1,7 +1,7 @@
 //! Matching a call's arguments to parameters.
 
 use super::slots::Raw;
-use super::{Exc, Gil, Obj, Res, fail};
+use super::{Exc, Gil, Obj, Res, calling, fail};
 
 /// The arguments of a vectorcall.
 #[derive(Clone, Copy)]
@@ -10,6 +10,8 @@ pub struct Args<'a> {
     pub positional: &'a [Obj],
     names: &'a [Obj],
     values: &'a [Obj],
+    /// The array of all values, and the tuple of names or null.
+    raw: (*const Raw, Raw),
 }
 
 impl<'a> Args<'a> {
@@ -19,6 +21,7 @@ impl<'a> Args<'a> {
     pub(super) unsafe fn new(args: *const Raw, count: isize, names: &'a Raw) -> Self {
         // SAFETY: `args` holds the positional arguments and then a value for each name.
         unsafe {
+            let raw = (args, *names);
             let names = if names.is_null() {
                 &[]
             } else {
@@ -34,6 +37,7 @@ impl<'a> Args<'a> {
                 positional,
                 names,
                 values,
+                raw,
             }
         }
     }
@@ -41,6 +45,20 @@ impl<'a> Args<'a> {
     #[inline(always)]
     pub fn keywords(self) -> impl Iterator<Item = (&'a Obj, &'a Obj)> {
         self.names.iter().zip(self.values)
+    }
+
+    /// Calls `callable` with the same arguments. May run Python code.
+    pub fn pass_to(self, callable: &Obj) -> Res<Obj> {
+        let ((args, names), count) = (self.raw, self.positional.len());
+        // SAFETY: the vectorcall is still under way; the call returns a new reference or raises.
+        unsafe {
+            Obj::owned(calling::PyObject_Vectorcall(
+                callable.as_ptr(),
+                args,
+                count,
+                names,
+            ))
+        }
     }
 
     /// Matches the arguments to `parameters`. The first `required` must be given, and only the

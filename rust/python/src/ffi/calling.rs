@@ -54,6 +54,7 @@ may_unwind! {
     fn PyFloat_AsDouble(object: Raw) -> f64;
     fn PyImport_ImportModule(name: *const c_char) -> Raw;
     fn PyIter_Next(iterator: Raw) -> Raw;
+    fn PyList_Sort(list: Raw) -> c_int;
     fn PyNumber_Index(object: Raw) -> Raw;
     fn PyObject_Call(callable: Raw, args: Raw, keywords: Raw) -> Raw;
     fn PyObject_GetAttrString(object: Raw, name: *const c_char) -> Raw;
@@ -61,6 +62,9 @@ may_unwind! {
     fn PyObject_GetIter(object: Raw) -> Raw;
     fn PyObject_IsTrue(object: Raw) -> c_int;
     fn PyObject_Repr(object: Raw) -> Raw;
+    fn PyObject_RichCompare(left: Raw, right: Raw, operator: c_int) -> Raw;
+    fn PyObject_Size(object: Raw) -> isize;
     fn PyObject_Vectorcall(callable: Raw, args: *const Raw, count: usize, names: Raw) -> Raw;
+    fn PySequence_List(object: Raw) -> Raw;
     fn PySlice_Unpack(slice: Raw, start: *mut isize, stop: *mut isize, step: *mut isize) -> c_int;
 }

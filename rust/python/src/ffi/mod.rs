@@ -6,7 +6,7 @@
 //! 2. Messages, lists and maps own only each other, their pool and exact `int`, `float`, `bool`, `str`
 //!    and `bytes` objects, and none of them is tracked by the cyclic collector. So making or
 //!    dropping one never runs Python code. Whatever can run it says so.
-//! 3. Only `Linked::attach`, which is unsafe, points a child at its parent.
+//! 3. Only `Linked::attach` and `Word::move_to`, which are unsafe, point a child at its parent.
 //! 4. A borrow of a class or a field lasts no longer than an object that holds its pool.
 //! 5. A message, list or map is used only with the lock of its tree; see `lock`.
 #![allow(unsafe_code)]
@@ -34,6 +34,7 @@ mod number;
 mod object;
 mod plain;
 mod pool;
+mod sequence;
 mod slots;
 mod string;
 mod type_spec;

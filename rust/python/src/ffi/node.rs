@@ -371,6 +371,20 @@ impl Node {
         }
     }
 
+    /// Moves here all ordinary fields of another message of its class. It must hold none itself.
+    pub fn take_members(&self, other: &Self) {
+        assert!(self.0.type_ptr() == other.0.type_ptr() && self.occupied_slots().next().is_none());
+        let (slots, others) = (self.slots(), other.slots());
+        for index in other.occupied_slots() {
+            slots[index].swap(&others[index]);
+            // SAFETY: the slot holds a word, which stays here; a child begins with a `Head`.
+            unsafe { ManuallyDrop::new(Word::from_bits(slots[index].get())).move_to(&self.0) };
+        }
+        for index in (0..slots.len()).step_by(32) {
+            self.occupied(index).swap(other.occupied(index));
+        }
+    }
+
     #[cold]
     fn put_extension(&self, member: &BoundField, word: Option<Word>) {
         // SAFETY: the message keeps its pool alive.
@@ -431,6 +445,12 @@ impl Node {
             // SAFETY: a slot holds a word, a default or zero, and a prefetch reads through none.
             ManuallyDrop::new(unsafe { Word::from_bits(slot.get()) }).prefetch();
         }
+    }
+
+    /// The extension at a position of `extensions`.
+    #[inline(always)]
+    pub fn extension_at(&self, at: usize) -> Option<&BoundField> {
+        Some(self.extra()?.borrow().extensions.get(at)?.0)
     }
 
     /// The extensions that hold anything, in the order in which they were set.

@@ -350,6 +350,9 @@ impl Obj {
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(Self) -> Res) -> Res {
+        if let Some(mut items) = self.sequence_items() {
+            return items.try_for_each(|item| visit(item.clone()).map(|()| item.release()));
+        }
         // SAFETY: the call returns a new reference or raises.
         let iterator = unsafe { Self::owned(calling::PyObject_GetIter(self.as_ptr())) }?;
         // SAFETY: it is an iterator. Null is its end, or an error.

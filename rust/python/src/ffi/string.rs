@@ -1,7 +1,9 @@
 //! Strings, and the cache that lets repeats share one object.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ptr;
+use std::slice::from_raw_parts_mut;
 
 use pyo3::ffi::*;
 
@@ -108,9 +110,66 @@ fn sample(text: &[u8]) -> [u64; 2] {
     [first, last]
 }
 
+/// Writes the code points of valid UTF-8, which has as many as `out` has places.
+#[inline(always)]
+fn spell<T>(mut text: &[u8], mut out: &mut [MaybeUninit<T>], narrow: impl Fn(u32) -> T) {
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    loop {
+        let (code, rest) = match *text {
+            [a @ ..0x80, ref rest @ ..] => {
+                if let Some((run, rest)) = text.split_first_chunk::<8>()
+                    && u64::from_ne_bytes(*run) & 0x8080_8080_8080_8080 == 0
+                {
+                    let (places, others) = out.split_at_mut(8);
+                    for (place, &byte) in places.iter_mut().zip(run) {
+                        place.write(narrow(byte.into()));
+                    }
+                    (text, out) = (rest, others);
+                    continue;
+                }
+                (a.into(), rest)
+            }
+            [a @ ..0xe0, b, ref rest @ ..] => (low(a) << 6 | low(b), rest),
+            [a @ ..0xf0, b, c, ref rest @ ..] => (low(a & 0xf) << 12 | low(b) << 6 | low(c), rest),
+            [a, b, c, d, ref rest @ ..] => {
+                (low(a & 7) << 18 | low(b) << 12 | low(c) << 6 | low(d), rest)
+            }
+            _ => return assert!(out.is_empty()),
+        };
+        let (place, others) = out.split_first_mut().expect("each character has a place");
+        place.write(narrow(code));
+        (text, out) = (rest, others);
+    }
+}
+
 impl Obj {
+    /// CPython's decoder would check the text again, and guess its width and length, which costs it
+    /// up to three allocations.
     pub fn str(gil: Gil, text: &str) -> Res<Self> {
-        Self::decode(gil, text.as_bytes())
+        let bytes = text.as_bytes();
+        if bytes.len() <= 2 {
+            return Self::decode(gil, bytes); // CPython shares the strings of one Latin-1 character
+        }
+        // The largest first byte of a character tells how wide the widest is.
+        let (widest, len) = match bytes.iter().fold(0, |top, &byte| byte.max(top)) {
+            ..0x80 => (0x7f, bytes.len()),
+            0x80..0xc4 => (0xff, text.chars().count()),
+            0xc4..0xf0 => (0xffff, text.chars().count()),
+            _ => (0x10_ffff, text.chars().count()),
+        };
+        // SAFETY: the new string has room for `len` characters of that width, all of which are
+        // written before anything else sees it.
+        unsafe {
+            let made = Self::owned(PyUnicode_New(len as isize, widest))?;
+            let data = PyUnicode_DATA(made.as_ptr());
+            match widest {
+                0x7f => ptr::copy_nonoverlapping(bytes.as_ptr(), data.cast(), len),
+                0xff => spell(bytes, from_raw_parts_mut(data.cast(), len), |c| c as u8),
+                0xffff => spell(bytes, from_raw_parts_mut(data.cast(), len), |c| c as u16),
+                _ => spell(bytes, from_raw_parts_mut(data.cast(), len), |c| c),
+            }
+            Ok(made)
+        }
     }
 
     /// Raises `UnicodeDecodeError` unless `bytes` is UTF-8.

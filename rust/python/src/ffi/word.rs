@@ -175,6 +175,18 @@ impl Word {
         self.0 & (LAZY | CHILD | FOREIGN) == 0
     }
 
+    /// Gives its child, if it has one, another parent.
+    ///
+    /// # Safety
+    /// As `Linked::attach`.
+    #[inline(always)]
+    pub(super) unsafe fn move_to(&self, parent: &Obj) {
+        if self.0 & (LAZY | CHILD) == CHILD {
+            // SAFETY: the word owns a reference, and a child begins with a `Head`.
+            unsafe { (*self.pointer().cast::<Head>()).parent.set(parent.as_ptr()) };
+        }
+    }
+
     /// Hints that its object, if it is one, will soon be used.
     #[inline(always)]
     pub(super) fn prefetch(&self) {

@@ -6,7 +6,7 @@ use tfwire_core::schema::MessageType;
 use tfwire_core::stack::descend_at;
 
 use super::encode::{Order, encode};
-use super::list::{Items, List};
+use super::list::{Items, List, Numbers};
 use super::map::{Entry, Map};
 use super::merge::merge;
 use super::scalars::from_item;
@@ -45,12 +45,20 @@ pub fn copy_from(target: &Node, source: &Node) -> Res {
     if target.is(source) {
         return Ok(());
     }
+    let clear = || {
+        target.clear_but(|object| {
+            Node::cast(object).is_some_and(|child| child.state().get() == State::Stub)
+                || List::cast(object).is_some_and(List::is_stub)
+                || Map::cast(object).is_some_and(Map::is_stub)
+        })
+    };
+    if let Some((input, span)) = source.normal_bytes() {
+        let (input, span) = moved(Some(target.class().table()), &input, span)?;
+        clear();
+        return merge(target, &input, span);
+    }
     let snapshot = copy(source)?;
-    target.clear_but(|object| {
-        Node::cast(object).is_some_and(|child| child.state().get() == State::Stub)
-            || List::cast(object).is_some_and(List::is_stub)
-            || Map::cast(object).is_some_and(Map::is_stub)
-    });
+    clear();
     if target.is_blank() {
         take(target, &snapshot)
     } else {
@@ -60,14 +68,14 @@ pub fn copy_from(target: &Node, source: &Node) -> Res {
 
 /// `MergeFrom`. The source may be any part of the target's tree.
 pub fn merge_from(target: &Node, source: &Node) -> Res {
-    if target.is_blank() {
-        return take(target, &copy(source)?);
-    }
     let of = target.class().table();
     // Other bytes can say more than the message does: a zero in them would reset a field.
     if let Some((input, span)) = source.normal_bytes() {
         let (input, span) = moved(Some(of), &input, span)?;
         return merge(target, &input, span);
+    }
+    if target.is_blank() {
+        return take(target, &copy(source)?);
     }
     let input = Input::validate(of, encode(source, Order::Any)?.0, usize::MAX)?;
     merge(target, &input, input.whole())
@@ -81,7 +89,8 @@ fn take(target: &Node, spare: &Node) -> Res {
     target.state().set(spare.state().get());
     target.unknown_in_span().set(spare.unknown_in_span().take());
     target.set_scattered(spare.is_scattered());
-    for member in spare.members().chain(spare.extensions()) {
+    target.take_members(spare);
+    while let Some(member) = spare.extension_at(0) {
         let held = spare.peek(member);
         spare.remove(member);
         match held {
@@ -107,6 +116,7 @@ fn link(object: Obj) -> Word {
     }
 }
 
+#[inline]
 fn copy_unknown(target: &Node, source: &Node) {
     source.with_unknown(|unknown| {
         if !unknown.is_empty() {
@@ -165,20 +175,22 @@ impl Copier {
         };
         let input = shared(source.input().as_ref(), source.members().filter_map(lazy));
         target.state().set(State::Dirty);
+        let class = source.class();
         for member in source.present() {
-            let word = match lazy(member)
-                .filter(|_| input.is_some())
-                .and_then(Word::lazy)
-            {
+            let kept = input.as_ref().and_then(|_| Word::lazy(lazy(member)?));
+            let word = match kept {
                 Some(word) => word,
-                None => match member.role {
-                    Role::SlotScalar | Role::LazyScalar => Word::scalar(source.read(member)?),
-                    Role::Message => Word::child(&self.message(&source.child(member)?)?),
-                    Role::List => Word::child(&self.list(&source.child(member)?)?),
-                    Role::Map => Word::child(&self.map(&source.child(member)?)?),
-                },
+                None => {
+                    let value = source.read(member)?;
+                    match member.role {
+                        Role::SlotScalar | Role::LazyScalar => Word::scalar(value),
+                        Role::Message => Word::child(&self.message(Node::require(&value)?)?),
+                        Role::List => Word::child(&self.list(List::require(&value)?)?),
+                        Role::Map => Word::child(&self.map(Map::require(&value)?)?),
+                    }
+                }
             };
-            target.put(member, word);
+            target.put_first(class, member, word);
         }
         target.set_input(input);
         copy_unknown(target, source);
@@ -191,7 +203,7 @@ impl Copier {
             Items::Words(words) => words,
             Items::Stub => return List::holding(member, None, Items::Stub),
             Items::Numbers(numbers) => {
-                return List::holding(member, None, Items::Numbers(numbers.clone()));
+                return List::holding(member, None, Items::Numbers(Numbers::from_slice(numbers)));
             }
             &Items::Packed(span) => {
                 let (input, span) = moved(

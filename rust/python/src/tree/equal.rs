@@ -1,6 +1,7 @@
 //! Equality of messages, lists and maps. Where both sides are still bytes, the core decides.
 
-use tfwire_core::encode::{self, Order, field_equal, unknown_equal};
+use tfwire_core::encode::{self, Order, at_a_glance, field_equal, unknown_equal};
+use tfwire_core::schema::Kind;
 use tfwire_core::stack::descend_at;
 
 use super::list::{Items, List};
@@ -8,47 +9,60 @@ use super::map::Map;
 use super::scalars;
 use crate::ffi::{BoundField, Class, Held, Input, Item, Node, Obj, Res, Role, Span, View};
 
+/// The core reads a whole level before it compares any of it. Past this many bytes it is better to
+/// use the fields that a message has already found, and to stop at the first that differs.
+const LONG: usize = 1024;
+
 /// Both messages are of one class.
 pub fn equal(a: &Node, b: &Node, depth: usize) -> Res<bool> {
     if a.is(b) {
         return Ok(true);
     }
-    if let (Some(left), Some(right)) = (a.unchanged_bytes(), b.unchanged_bytes()) {
-        return unchanged([a, b], (&left.0, left.1), (&right.0, right.1), depth);
-    }
-    if a.present().count() != b.present().count() {
-        return Ok(false);
-    }
-    a.gather()?;
-    b.gather()?;
-    for member in a.present() {
-        if !b.has(member) || !descend_at(depth, || field(a, b, member, depth + 1))? {
-            return Ok(false);
+    match (a.unchanged_bytes(), b.unchanged_bytes()) {
+        (Some(left), Some(right)) => {
+            unchanged([a, b], (&left.0, left.1), (&right.0, right.1), depth)
         }
+        _ => descend_at(depth, || fields(a, b, depth + 1)),
     }
-    Ok(a.with_unknown(|left| b.with_unknown(|right| unknown_equal(left, right))))
 }
 
 /// Two messages that took a whole walk to prove equal are next compared by their deterministic bytes,
 /// which they then keep.
 fn unchanged(both: [&Node; 2], a: (&Input, Span), b: (&Input, Span), depth: usize) -> Res<bool> {
-    if depth > 0 || a.1.len().max(b.1.len()) > 1 << 30 {
-        return Ok(spans(both[0].class(), a, b, depth));
+    let (left, right) = ((a.0.valid(), a.0.part(a.1)), (b.0.valid(), b.0.part(b.1)));
+    if let Some(verdict) = at_a_glance(left, right, depth) {
+        return Ok(verdict);
     }
-    if a.0.part(a.1) == b.0.part(b.1) {
-        return Ok(true);
-    }
+    let longer = a.1.len().max(b.1.len());
+    let remembers = depth == 0 && longer <= 1 << 30;
     let bytes = |node| Ok(super::encode::encode(node, Order::Deterministic)?.0);
     let was_before = |node: &&Node| node.has_extra() && node.rewritten().was_before;
-    if both.iter().all(was_before) && *bytes(both[0])? == *bytes(both[1])? {
+    if remembers && both.iter().all(was_before) && *bytes(both[0])? == *bytes(both[1])? {
         return Ok(true);
     }
-    let are_equal = spans(both[0].class(), a, b, depth);
-    if are_equal {
+    let are_equal = match longer {
+        ..=LONG => spans(both[0].class(), a, b, depth),
+        _ => descend_at(depth, || fields(both[0], both[1], depth + 1))?,
+    };
+    if remembers && are_equal {
         both.iter()
             .for_each(|node| node.rewritten().was_before = true);
     }
     Ok(are_equal)
+}
+
+fn fields(a: &Node, b: &Node, depth: usize) -> Res<bool> {
+    if b.present().any(|member| !a.has(member)) {
+        return Ok(false);
+    }
+    a.gather()?;
+    b.gather()?;
+    for member in a.present() {
+        if !b.has(member) || !field(a, b, member, depth)? {
+            return Ok(false);
+        }
+    }
+    Ok(a.with_unknown(|left| b.with_unknown(|right| unknown_equal(left, right))))
 }
 
 fn spans(class: &Class, a: (&Input, Span), b: (&Input, Span), depth: usize) -> bool {
@@ -61,77 +75,139 @@ fn spans(class: &Class, a: (&Input, Span), b: (&Input, Span), depth: usize) -> b
     )
 }
 
+/// Both messages have the field.
+#[inline(always)]
 fn field(a: &Node, b: &Node, member: &BoundField, depth: usize) -> Res<bool> {
-    if let (Held::Lazy(in_left), Held::Lazy(in_right)) = (a.peek(member), b.peek(member))
-        && let (Some(left), Some(right)) = (a.input(), b.input())
-    {
-        let (left, right) = (
-            (left.valid(), left.part(in_left)),
-            (right.valid(), right.part(in_right)),
-        );
-        return Ok(field_equal(
-            a.class().table(),
-            member.field(),
-            left,
-            right,
-            depth,
-        ));
-    }
+    let (left, right) = match (a.peek(member), b.peek(member)) {
+        (Held::Object(left), Held::Object(right)) => (left, right),
+        (Held::Lazy(left), Held::Lazy(right)) => {
+            match lazy_fields((a, left), (b, right), member, depth) {
+                Some(verdict) => return Ok(verdict),
+                None => (a.read(member)?, b.read(member)?),
+            }
+        }
+        _ => (a.read(member)?, b.read(member)?),
+    };
     match member.role {
-        Role::List => lists(&a.child(member)?, &b.child(member)?, depth),
-        Role::Map => maps(&a.child(member)?, &b.child(member)?, depth),
-        _ => values(member, &a.read(member)?, &b.read(member)?, depth),
+        Role::List => lists(List::require(&left)?, List::require(&right)?, depth),
+        Role::Map => maps(Map::require(&left)?, Map::require(&right)?, depth),
+        _ => values(member, &left, &right, depth),
     }
 }
 
+/// Nothing if one is long and the other much shorter. Then they had better be read, so that the
+/// next comparison finds the lengths of lists at once.
+#[inline(never)]
+fn lazy_fields(
+    a: (&Node, Span),
+    b: (&Node, Span),
+    member: &BoundField,
+    depth: usize,
+) -> Option<bool> {
+    let (x, y) = (a.0.input()?, b.0.input()?);
+    let (left, right) = ((x.valid(), x.part(a.1)), (y.valid(), y.part(b.1)));
+    let (shorter, longer) = (a.1.len().min(b.1.len()), a.1.len().max(b.1.len()));
+    at_a_glance(left, right, depth).or_else(|| {
+        (longer <= LONG || longer / 4 <= shorter)
+            .then(|| field_equal(a.0.class().table(), member.field(), left, right, depth))
+    })
+}
+
+#[inline(always)]
 fn values(member: &BoundField, a: &Obj, b: &Obj, depth: usize) -> Res<bool> {
+    if a.is(b) {
+        return Ok(true);
+    }
     if member.kind.is_message() {
         return equal(Node::require(a)?, Node::require(b)?, depth);
     }
-    Ok(scalars::to_wire(member.kind, a) == scalars::to_wire(member.kind, b))
+    Ok(scalars_equal(member.kind, a, b))
+}
+
+fn scalars_equal(kind: Kind, a: &Obj, b: &Obj) -> bool {
+    scalars::to_wire(kind, a) == scalars::to_wire(kind, b)
+}
+
+/// Two items of lists or values of maps, if their bytes can decide. It makes and changes nothing,
+/// so it may be called while their holders are borrowed.
+#[inline(always)]
+fn items(member: &BoundField, a: Item<'_>, b: Item<'_>, depth: usize) -> Option<bool> {
+    match (a, b, member.class()) {
+        (Item::Object(_), Item::Object(_), Some(_)) => None,
+        (Item::Object(a), Item::Object(b), None) => {
+            Some(a.is(&b) || scalars_equal(member.kind, &a, &b))
+        }
+        (Item::Lazy(x, in_x), Item::Lazy(y, in_y), class) => Some(match class {
+            Some(class) => spans(class, (x, in_x), (y, in_y), depth),
+            None => x.part(in_x) == y.part(in_y),
+        }),
+        (Item::Lazy(x, in_x), Item::Object(other), class)
+        | (Item::Object(other), Item::Lazy(x, in_x), class) => match class {
+            Some(class) => (Node::cast(&other)?.unchanged_bytes())
+                .map(|(y, in_y)| spans(class, (x, in_x), (&y, in_y), depth)),
+            None => Some(scalars::to_wire(member.kind, &other).bytes() == x.part(in_x)),
+        },
+    }
 }
 
 fn lists(a: &List, b: &List, depth: usize) -> Res<bool> {
+    if a.member.kind.is_number() {
+        return Ok(numbers(a, b));
+    }
     if a.len() != b.len() {
         return Ok(false);
     }
     for at in 0..a.len() {
         let (left, right) = (a.content(), b.content());
-        match (&left.items, &right.items) {
-            (Items::Numbers(left), Items::Numbers(right)) => return Ok(left == right),
-            (Items::Words(first), Items::Words(second)) => {
-                if let (Item::Lazy(x, in_x), Item::Lazy(y, in_y)) =
-                    (first[at].get(&left.input), second[at].get(&right.input))
-                {
-                    let (x, y) = ((x, in_x), (y, in_y));
-                    match a.member.class() {
-                        Some(class) if spans(class, x, y, depth) => continue,
-                        None if x.0.part(x.1) == y.0.part(y.1) => continue,
-                        _ => return Ok(false),
-                    }
-                }
-            }
-            _ => {}
-        }
+        let (Items::Words(first), Items::Words(second)) = (&left.items, &right.items) else {
+            unreachable!("the lists hold words")
+        };
+        let (first, second) = (first[at].get(&left.input), second[at].get(&right.input));
+        let verdict = items(&a.member, first, second, depth);
         drop((left, right));
-        if let (Some(left), Some(right)) = (a.get(at)?, b.get(at)?)
-            && !values(&a.member, &left, &right, depth)?
-        {
+        let made = |list: &List| Ok(list.get(at)?.expect("the position exists"));
+        if !verdict.map_or_else(|| values(&a.member, &made(a)?, &made(b)?, depth), Ok)? {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
+fn numbers(a: &List, b: &List) -> bool {
+    let (left, right) = (a.content(), b.content());
+    let (mut rest, packed) = match (&left.items, &right.items) {
+        (Items::Numbers(first), Items::Numbers(second)) => return first == second,
+        // A list stays packed only if it is in normal form.
+        (&Items::Packed(x), &Items::Packed(y)) => return left.bytes(x) == right.bytes(y),
+        (Items::Numbers(numbers), _) => (&numbers[..], b),
+        (_, Items::Numbers(numbers)) => (&numbers[..], a),
+        _ => unreachable!("the lists hold numbers"),
+    };
+    let mut is_equal = rest.len() == packed.count_numbers();
+    if is_equal {
+        packed.each_batch(|batch| is_equal &= rest.split_off(..batch.len()) == Some(batch));
+    }
+    is_equal
+}
+
 fn maps(a: &Map, b: &Map, depth: usize) -> Res<bool> {
     if a.len() != b.len() {
         return Ok(false);
     }
+    let (key, value) = a.member.entry();
     for at in 0..a.len() {
-        let Some(other) = b.find(&a.key(at)) else {
+        // Most maps that are equal were filled in the same order.
+        let (ours, theirs) = (a.key(at), b.key(at));
+        let is_in_place = ours.is(&theirs) || scalars_equal(key.kind, &ours, &theirs);
+        let Some(other) = is_in_place.then_some(at).or_else(|| b.find(&ours)) else {
             return Ok(false);
         };
-        if !values(a.member.entry().1, &a.value(at)?, &b.value(other)?, depth)? {
+        let (left, right) = (a.content(), b.content());
+        let first = left.entries[at].value.get(&left.input);
+        let second = right.entries[other].value.get(&right.input);
+        let verdict = items(value, first, second, depth);
+        drop((left, right));
+        if !verdict.map_or_else(|| values(value, &a.value(at)?, &b.value(other)?, depth), Ok)? {
             return Ok(false);
         }
     }

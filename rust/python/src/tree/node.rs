@@ -275,16 +275,24 @@ impl Node {
     }
 
     /// The fields that are set, and then the extensions.
+    #[inline(always)]
     pub fn present(&self) -> impl Iterator<Item = &BoundField> {
-        self.members()
-            .chain(self.extensions())
-            .filter(|member| self.has(member))
+        let (mut members, mut extensions) = (self.members(), 0..);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || loop {
+                let member = (members.next()).or_else(|| self.extension_at(extensions.next()?))?;
+                if self.has(member) {
+                    return Some(member);
+                }
+            },
+        )
     }
 
     /// Whether it holds nothing at all, not even a stub.
     pub fn is_blank(&self) -> bool {
         self.members().next().is_none()
-            && self.extensions().is_empty()
+            && self.extension_at(0).is_none()
             && !self.unknown_in_span().get()
             && self.with_unknown(<[u8]>::is_empty)
     }
@@ -355,10 +363,15 @@ impl Node {
     #[inline]
     pub fn clear_but(&self, keep: impl Fn(&Obj) -> bool) {
         self.touch();
-        for member in self.members().chain(self.extensions()) {
-            if !matches!(self.peek(member), Held::Object(object) if keep(&object)) {
+        let clear = |member: &BoundField| {
+            let is_scalar = matches!(member.role, Role::SlotScalar | Role::LazyScalar);
+            if is_scalar || !matches!(self.peek(member), Held::Object(object) if keep(&object)) {
                 self.remove(member);
             }
+        };
+        self.members().for_each(clear);
+        if self.has_extra() {
+            self.extensions().into_iter().for_each(clear);
         }
         self.discard_unknown();
         self.set_input(None);

@@ -7,7 +7,7 @@ use crate::ffi::{Bytes, Gil, Item, Obj, Res};
 
 /// A conversion in hardware would set a signalling NaN's quiet bit, so NaNs are moved by hand.
 #[inline]
-fn widen(bits: u32) -> f64 {
+pub fn widen(bits: u32) -> f64 {
     match f32::from_bits(bits) {
         value if !value.is_nan() => value.into(),
         _ => f64::from_bits(

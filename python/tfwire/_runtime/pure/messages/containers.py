@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import index as as_index
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from tfwire._runtime.pure.messages import tree
 from tfwire._runtime.pure.messages.tables import Field
 from tfwire._runtime.pure.messages.values import convert, convert_all
+from tfwire._runtime.shared.lists import warn_of_pop
 
 if TYPE_CHECKING:
     from tfwire._runtime.pure.messages.message import Message
@@ -52,12 +53,39 @@ class _List(_Container):
     def clear(self) -> None:
         self._data_.clear()
 
-    def _permute(self, order: list[int]) -> None:
-        """Moves the item at `order[i]` to `i`."""
-        if sorted(order) != list(range(len(self))):
-            raise ValueError("list modified during sort")
+    def pop(self, index: SupportsIndex = -1, /) -> Any:
+        position = as_index(index)
+        if self and not -len(self) <= position < len(self):
+            warn_of_pop(stacklevel=3)
+            position = -1
+        item = self[position]
+        del self[position]
+        return item
+
+    def remove(self: Any, value: Any, /) -> None:
+        del self[self.index(value)]
+
+    def sort(self, *, key: Callable[[Any], Any] | None = None, reverse: bool = False) -> None:
+        if self:
+            items = sorted(self._data_, key=key, reverse=reverse)
+            is_same = not self._spec_.is_message or {*map(id, items)} == {*map(id, self)}
+            if len(items) != len(self) or not is_same:
+                raise ValueError("list modified during sort")
+            tree.attach(self)
+            self._data_[:] = items
+
+    def reverse(self) -> None:
         tree.attach(self)
-        self._data_[:] = [self._data_[i] for i in order]
+        self._data_.reverse()
+
+    def __contains__(self, value: object) -> bool:
+        return any(item == value for item in self)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, (list, _List)):
+            return NotImplemented
+        # Item by item, since `list` takes a NaN to equal itself if it is the same object.
+        return len(self) == len(other) and all(a == b for a, b in zip(self, other, strict=False))
 
 
 class RepeatedScalarContainer(_List):

@@ -2,14 +2,16 @@
 
 use smallvec::{Array, SmallVec};
 
-use super::List;
-use crate::ffi::{Slice, Word};
+use super::{List, Numbers, Words};
+use crate::ffi::Slice;
 
 /// What an assignment or a deletion applies to.
 #[derive(Clone, Copy)]
 pub enum Target {
     Index(i128),
     Slice(Slice),
+    /// Every item, which only as many others can replace.
+    All,
 }
 
 /// Runs the same edit on either kind of storage.
@@ -31,13 +33,17 @@ impl List {
         edit!(self, |items| delete(items, target))
     }
 
-    pub fn replace_numbers(&self, target: Target, new: Vec<u64>) -> Option<()> {
+    pub fn replace_numbers(&self, target: Target, new: Numbers) -> Option<()> {
         replace(&mut self.edit_numbers(), target, new)
     }
 
     /// For strings and bytes, which have no parent.
-    pub fn replace_words(&self, target: Target, new: Vec<Word>) -> Option<()> {
+    pub fn replace_words(&self, target: Target, new: Words) -> Option<()> {
         replace(&mut self.edit_words(), target, new)
+    }
+
+    pub fn reverse(&self) {
+        edit!(self, |items| items.reverse());
     }
 
     /// Moves the item at `order[i]` to `i`.
@@ -58,6 +64,7 @@ fn within(index: i128, len: usize) -> Option<usize> {
 
 fn delete<A: Array>(items: &mut SmallVec<A>, target: Target) -> Option<()> {
     match target {
+        Target::All => items.clear(),
         Target::Index(index) => drop(items.remove(within(index, items.len())?)),
         Target::Slice(slice) => {
             let (start, positions) = slice.positions(items.len());
@@ -74,15 +81,18 @@ fn delete<A: Array>(items: &mut SmallVec<A>, target: Target) -> Option<()> {
     Some(())
 }
 
-fn replace<A: Array>(items: &mut SmallVec<A>, target: Target, mut new: Vec<A::Item>) -> Option<()> {
+fn replace<A: Array>(items: &mut SmallVec<A>, target: Target, mut new: SmallVec<A>) -> Option<()> {
     match target {
+        Target::All => *items = (new.len() == items.len()).then_some(new)?,
         Target::Index(index) => {
             let at = within(index, items.len())?;
             items[at] = new.pop()?;
         }
         Target::Slice(slice) => {
             let (start, positions) = slice.positions(items.len());
-            if positions.len() == new.len() {
+            if slice.step == 1 && positions.len() == items.len() {
+                *items = new;
+            } else if positions.len() == new.len() {
                 positions.zip(new).for_each(|(at, item)| items[at] = item);
             } else {
                 (slice.step == 1).then_some(())?;

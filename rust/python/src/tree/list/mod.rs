@@ -9,7 +9,7 @@ use std::cell::{Ref, RefCell, RefMut};
 
 use smallvec::SmallVec;
 use tfwire_core::decode::Found;
-use tfwire_core::wire::{Reader, Value, packed};
+use tfwire_core::wire::packed;
 
 pub use self::edit::Target;
 use super::scalars;
@@ -302,74 +302,67 @@ impl List {
         })
     }
 
+    /// The wire form of the number at `at`, or nothing past the end.
+    #[inline(always)]
+    pub fn number(&self, at: usize) -> Option<u64> {
+        let content = self.content();
+        match (&content.items, self.member.kind.fixed_width()) {
+            (Items::Numbers(numbers), _) => numbers.get(at).copied(),
+            (&Items::Packed(span), Some(4)) => {
+                Some(u32::from_le_bytes(*content.bytes(span).as_chunks().0.get(at)?).into())
+            }
+            (&Items::Packed(span), Some(_)) => Some(u64::from_le_bytes(
+                *content.bytes(span).as_chunks().0.get(at)?,
+            )),
+            (Items::Packed(_), None) => {
+                drop(content);
+                self.unpacked().get(at).copied()
+            }
+            (Items::Stub | Items::Words(_), _) => None,
+        }
+    }
+
     /// The item at `at`, or nothing past the end.
     #[inline(always)]
     pub fn get(&self, at: usize) -> Res<Option<Obj>> {
-        if let Items::Words(words) = &self.content().items {
-            let Some(word) = words.get(at) else {
-                return Ok(None);
-            };
-            if let Some(cached) = word.object() {
-                look_ahead(&words[at..]);
-                return Ok(Some(cached));
-            }
+        let content = self.content();
+        let Items::Words(words) = &content.items else {
+            drop(content);
+            return self.get_number(at);
+        };
+        let Some(word) = words.get(at) else {
+            return Ok(None);
+        };
+        if let Some(cached) = word.object() {
+            look_ahead(&words[at..]);
+            return Ok(Some(cached));
         }
+        drop(content);
         self.make_item(at)
     }
 
     #[inline(never)]
-    fn make_item(&self, at: usize) -> Res<Option<Obj>> {
-        let kind = self.member.kind;
-        let mut content = self.content.borrow_mut();
-        let bits = match (&mut *content, kind.fixed_width()) {
-            (
-                Content {
-                    items: Items::Words(words),
-                    input,
-                },
-                _,
-            ) => {
-                if let Item::Lazy(input, span) = words[at].get(input) {
-                    let word = self.make(input, span)?;
-                    if input.is_read_afresh(span.len()) && !kind.is_message() {
-                        return Ok(word.object());
-                    }
-                    words[at] = self.own(word);
-                }
-                return Ok(words[at].object());
-            }
-            (
-                Content {
-                    items: Items::Numbers(numbers),
-                    ..
-                },
-                _,
-            ) => numbers.get(at).copied(),
-            (
-                Content {
-                    items: Items::Packed(span),
-                    input: Some(input),
-                },
-                Some(width),
-            ) => {
-                let item = input.part(*span).chunks_exact(width).nth(at);
-                item.and_then(|item| Reader::new(item).value(kind.wire_type() as u32).ok())
-                    .map(Value::number)
-            }
-            (
-                Content {
-                    items: Items::Packed(_),
-                    ..
-                },
-                _,
-            ) => {
-                drop(content);
-                self.unpacked().get(at).copied()
-            }
-            _ => None,
-        };
-        bits.map(|bits| scalars::from_bits(self.gil(), kind, bits))
+    fn get_number(&self, at: usize) -> Res<Option<Obj>> {
+        (self.number(at))
+            .map(|bits| scalars::from_bits(self.gil(), self.member.kind, bits))
             .transpose()
+    }
+
+    /// The string, bytes or message at a position that exists.
+    #[inline(never)]
+    fn make_item(&self, at: usize) -> Res<Option<Obj>> {
+        let Content { items, input } = &mut *self.content.borrow_mut();
+        let Items::Words(words) = items else {
+            unreachable!("the list holds words")
+        };
+        if let Item::Lazy(input, span) = words[at].get(input) {
+            let word = self.make(input, span)?;
+            if input.is_read_afresh(span.len()) && !self.member.kind.is_message() {
+                return Ok(word.object());
+            }
+            words[at] = self.own(word);
+        }
+        Ok(words[at].object())
     }
 }
 
