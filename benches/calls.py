@@ -8,6 +8,7 @@ import copy
 import datetime
 import importlib
 import pickle
+import random
 import sys
 import time
 import timeit
@@ -198,6 +199,49 @@ CALLS = {
     for group, calls in _GROUPS.items()
     for name, statement in calls.items()
 }
+
+# The same calls where a short cut for small messages could lose.
+LARGE_SETUP = """
+rng = random.Random(0)
+numbers, reals = rng.sample(range(10**6), 10_000), [rng.randrange(10**6) / 4 for _ in range(10_000)]
+words = [f"word-{n}" for n in numbers]
+rows = [dict(sku=word, count=n) for word, n in zip(words[:2000], numbers)]
+built = Order(codes=numbers, weights=reals, tags=words)
+for each in rows:
+    built.items.add(**each)
+data = built.SerializeToString()
+order, target, small = Order.FromString(data), Order(), Order(items=rows[:1], codes=[1])
+small.tags.append("a"), small.weights.append(1)
+small, odd = Order.FromString(small.SerializeToString()), Order.FromString(data + data)
+first, second = (Order.FromString(Order(id=n).SerializeToString() + data) for n in (1, 2))
+texts = {
+    name: Order(tags=[f"{n} {text}" for n in range(count)]).SerializeToString()
+    for name, count, text in [
+        ("short", 1000, "Zoë in 東京"), ("Latin", 20, "Un été à Besançon, sans hâte. " * 100),
+        ("Cyrillic", 20, "Съешь ещё этих булок. " * 100), ("CJK", 20, "東京都千代田区" * 300),
+        ("emoji", 20, "A long line of plain words, and then a face 🙂 " * 100),
+    ]
+}
+"""
+LARGE_CALLS = {
+    "== a list of ints": "order.codes == numbers",
+    "== a list of strings": "order.tags == words",
+    "int not in": "-1 in order.codes",
+    "string not in": "'absent' in order.tags",
+    "slice floats": "order.weights[:]",
+    "assign and sort ints": "order.codes[:] = numbers; order.codes.sort()",
+    "sort sorted strings": "order.tags.sort()",
+    "sort sorted messages": "order.items.sort(key=lambda each: each.count)",
+    "== of a built and a parsed": "built == order",
+    "== of two joined and a small one": "odd == small",
+    "== of two that differ early": "first == second",
+    "CopyFrom a built one": "target.CopyFrom(built)",
+    **{
+        f"parse and read {name} text": f"Order.FromString(texts['{name}']).tags[:]"
+        for name in ("short", "Latin", "Cyrillic", "CJK", "emoji")
+    },
+}
+LARGE_CALLS = {f"large: {name}": statement for name, statement in LARGE_CALLS.items()}
 _MODULES = "descriptor_pb2 descriptor_pool json_format message message_factory text_format"
 _IMPORTED = "any_pb2 duration_pb2 field_mask_pb2 struct_pb2 timestamp_pb2 wrappers_pb2"
 
@@ -216,14 +260,15 @@ def _names(package: str) -> dict[str, Any]:
     sys.modules[shop.__name__] = shop
     modules["internal.builder"].BuildMessageAndEnumDescriptors(file, vars(shop))
     modules["internal.builder"].BuildTopDescriptorsAndMessages(file, shop.__name__, vars(shop))
-    standard = {"copy": copy, "datetime": datetime, "pickle": pickle}
+    standard = {"copy": copy, "datetime": datetime, "pickle": pickle, "random": random}
     return {**vars(shop), **modules, **standard, "shop": shop}
 
 
 @cache
 def timer(package: str, label: str) -> timeit.Timer:
     """Each has bytecode of its own, which CPython specialises for one runtime."""
-    return timeit.Timer(CALLS[label], SETUP, time.thread_time, dict(_names(package)))
+    code = (CALLS[label], SETUP) if label in CALLS else (LARGE_CALLS[label], LARGE_SETUP)
+    return timeit.Timer(*code, time.thread_time, dict(_names(package)))
 
 
 if __name__ == "__main__":
