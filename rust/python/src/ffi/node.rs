@@ -424,18 +424,30 @@ impl Node {
         self.occupied_slots().map(|index| &members[index])
     }
 
+    /// True only if the same fields hold something in another message of its class.
+    #[inline(always)]
+    pub fn holds_same_fields(&self, other: &Self) -> bool {
+        let is_same = |index| self.occupied(index).get() == other.occupied(index).get();
+        (self.extension_at(0).or(other.extension_at(0))).is_none()
+            && is_same(0)
+            && (32..self.slots().len()).step_by(32).all(is_same)
+    }
+
     #[inline(always)]
     fn occupied_slots(&self) -> impl Iterator<Item = usize> {
         let (mut base, mut bits) = (0, self.occupied(0).get());
-        std::iter::from_fn(move || {
-            while bits == 0 {
-                base += 32;
-                bits = (base < self.slots().len()).then(|| self.occupied(base).get())?;
-            }
-            let index = base + bits.trailing_zeros() as usize;
-            bits &= bits - 1;
-            Some(index)
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                while bits == 0 {
+                    base += 32;
+                    bits = (base < self.slots().len()).then(|| self.occupied(base).get())?;
+                }
+                let index = base + bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                Some(index)
+            },
+        )
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use tfwire_core::stack::descend_at;
 use super::list::{Items, List};
 use super::map::Map;
 use super::scalars;
-use crate::ffi::{BoundField, Class, Held, Input, Item, Node, Obj, Res, Role, Span, View};
+use crate::ffi::{BoundField, Class, Held, Input, Item, Node, Obj, Res, Role, Span, State, View};
 
 /// The core reads a whole level before it compares any of it. Past this many bytes it is better to
 /// use the fields that a message has already found, and to stop at the first that differs.
@@ -52,13 +52,32 @@ fn unchanged(both: [&Node; 2], a: (&Input, Span), b: (&Input, Span), depth: usiz
 }
 
 fn fields(a: &Node, b: &Node, depth: usize) -> Res<bool> {
-    if b.present().any(|member| !a.has(member)) {
+    if !a.holds_same_fields(b) && !have_same_fields(a, b) {
         return Ok(false);
     }
     a.gather()?;
     b.gather()?;
-    for member in a.present() {
-        if !b.has(member) || !field(a, b, member, depth)? {
+    for member in a.members() {
+        if !field(a, b, member, depth)? {
+            return Ok(false);
+        }
+    }
+    let has_more = |node: &Node| node.has_extra() || node.unknown_in_span().get();
+    match has_more(a) || has_more(b) {
+        true => extensions_and_unknown(a, b, depth),
+        false => Ok(true),
+    }
+}
+
+#[inline(never)]
+fn have_same_fields(a: &Node, b: &Node) -> bool {
+    a.present().all(|member| b.has(member)) && b.present().all(|member| a.has(member))
+}
+
+#[inline(never)]
+fn extensions_and_unknown(a: &Node, b: &Node, depth: usize) -> Res<bool> {
+    for member in a.extensions() {
+        if !field(a, b, member, depth)? {
             return Ok(false);
         }
     }
@@ -75,23 +94,48 @@ fn spans(class: &Class, a: (&Input, Span), b: (&Input, Span), depth: usize) -> b
     )
 }
 
-/// Both messages have the field.
+/// Either message may hold a stub or an empty list for the field, or nothing.
 #[inline(always)]
 fn field(a: &Node, b: &Node, member: &BoundField, depth: usize) -> Res<bool> {
-    let (left, right) = match (a.peek(member), b.peek(member)) {
-        (Held::Object(left), Held::Object(right)) => (left, right),
-        (Held::Lazy(left), Held::Lazy(right)) => {
-            match lazy_fields((a, left), (b, right), member, depth) {
-                Some(verdict) => return Ok(verdict),
-                None => (a.read(member)?, b.read(member)?),
+    match (a.peek(member), b.peek(member)) {
+        (Held::Object(left), Held::Object(right)) => objects(member, &left, &right, depth),
+        (left, right) => unread_field((a, left), (b, right), member, depth),
+    }
+}
+
+#[inline(never)]
+fn unread_field(
+    (a, left): (&Node, Held),
+    (b, right): (&Node, Held),
+    member: &BoundField,
+    depth: usize,
+) -> Res<bool> {
+    let verdict = match (left, right) {
+        (Held::Lazy(left), Held::Lazy(right)) => lazy_fields((a, left), (b, right), member, depth),
+        _ => match (a.has(member), b.has(member)) {
+            (true, true) => None,
+            (left, right) => Some(left == right),
+        },
+    };
+    verdict.map_or_else(
+        || objects(member, &a.read(member)?, &b.read(member)?, depth),
+        Ok,
+    )
+}
+
+#[inline(always)]
+fn objects(member: &BoundField, a: &Obj, b: &Obj, depth: usize) -> Res<bool> {
+    match member.role {
+        Role::SlotScalar | Role::LazyScalar => Ok(a.is(b) || scalars_equal(member.kind, a, b)),
+        Role::List => lists(List::require(a)?, List::require(b)?, depth),
+        Role::Map => maps(Map::require(a)?, Map::require(b)?, depth),
+        Role::Message => {
+            let (a, b) = (Node::require(a)?, Node::require(b)?);
+            match [a, b].map(|node| node.state().get() == State::Stub) {
+                [false, false] => equal(a, b, depth),
+                [left, right] => Ok(left == right),
             }
         }
-        _ => (a.read(member)?, b.read(member)?),
-    };
-    match member.role {
-        Role::List => lists(List::require(&left)?, List::require(&right)?, depth),
-        Role::Map => maps(Map::require(&left)?, Map::require(&right)?, depth),
-        _ => values(member, &left, &right, depth),
     }
 }
 
@@ -124,8 +168,14 @@ fn values(member: &BoundField, a: &Obj, b: &Obj, depth: usize) -> Res<bool> {
     Ok(scalars_equal(member.kind, a, b))
 }
 
+#[inline(always)]
 fn scalars_equal(kind: Kind, a: &Obj, b: &Obj) -> bool {
-    scalars::to_wire(kind, a) == scalars::to_wire(kind, b)
+    match kind {
+        Kind::String | Kind::Bytes => {
+            scalars::to_wire(Kind::String, a).bytes() == scalars::to_wire(Kind::String, b).bytes()
+        }
+        _ => scalars::to_wire(kind, a).number() == scalars::to_wire(kind, b).number(),
+    }
 }
 
 /// Two items of lists or values of maps, if their bytes can decide. It makes and changes nothing,
@@ -150,12 +200,19 @@ fn items(member: &BoundField, a: Item<'_>, b: Item<'_>, depth: usize) -> Option<
     }
 }
 
+#[inline(never)]
 fn lists(a: &List, b: &List, depth: usize) -> Res<bool> {
+    if a.is_empty() || b.is_empty() {
+        return Ok(a.is_empty() == b.is_empty());
+    }
     if a.member.kind.is_number() {
         return Ok(numbers(a, b));
     }
     if a.len() != b.len() {
         return Ok(false);
+    }
+    if !a.member.kind.is_message() {
+        return Ok(strings(a, b));
     }
     for at in 0..a.len() {
         let (left, right) = (a.content(), b.content());
@@ -171,6 +228,23 @@ fn lists(a: &List, b: &List, depth: usize) -> Res<bool> {
         }
     }
     Ok(true)
+}
+
+/// The lists hold as many strings or bytes as each other, and at least one.
+fn strings(a: &List, b: &List) -> bool {
+    #[inline(always)]
+    fn payload<'a>(item: &'a Item<'_>) -> &'a [u8] {
+        match item {
+            Item::Lazy(input, span) => input.part(*span),
+            Item::Object(object) => scalars::to_wire(Kind::String, object).bytes(),
+        }
+    }
+    let (left, right) = (a.content(), b.content());
+    let (Items::Words(first), Items::Words(second)) = (&left.items, &right.items) else {
+        unreachable!("the lists hold words")
+    };
+    (first.iter().zip(second))
+        .all(|(x, y)| payload(&x.get(&left.input)) == payload(&y.get(&right.input)))
 }
 
 fn numbers(a: &List, b: &List) -> bool {
@@ -190,6 +264,7 @@ fn numbers(a: &List, b: &List) -> bool {
     is_equal
 }
 
+#[inline(never)]
 fn maps(a: &Map, b: &Map, depth: usize) -> Res<bool> {
     if a.len() != b.len() {
         return Ok(false);
