@@ -1,5 +1,8 @@
 //! The memory of a message: a header, then a slot for each field.
 
+mod extensions;
+mod freeing;
+
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::mem::ManuallyDrop;
 use std::ptr;
@@ -7,11 +10,10 @@ use std::ptr;
 use pyo3::ffi::*;
 use smallvec::SmallVec;
 
+pub(super) use self::freeing::dealloc;
 use super::BoundField;
 use super::instance::initialise;
-use super::lock::per_thread;
-use super::memory::{allocate, free};
-use super::pool::lend;
+use super::memory::allocate;
 use super::word::{self, Head, Linked};
 use super::{Bytes, Class, Gil, Held, Input, Lock, Obj, Res, Span, View, Word};
 
@@ -303,21 +305,6 @@ impl Node {
         }))
     }
 
-    #[cold]
-    fn peek_extension(&self, member: &BoundField) -> Held {
-        let Some(extra) = self.extra() else {
-            return Held::Empty;
-        };
-        let found =
-            |(known, word): &(&BoundField, Word)| ptr::eq(*known, member).then(|| held(word));
-        extra
-            .borrow()
-            .extensions
-            .iter()
-            .find_map(found)
-            .unwrap_or(Held::Empty)
-    }
-
     /// Stores a word and drops the old one. A member slot takes only a scalar.
     #[inline(always)]
     pub fn put(&self, member: &BoundField, word: Word) {
@@ -385,38 +372,6 @@ impl Node {
         }
     }
 
-    #[cold]
-    fn put_extension(&self, member: &BoundField, word: Option<Word>) {
-        // SAFETY: the message keeps its pool alive.
-        let member = unsafe { lend(self.class().reborrow(member)) };
-        let extensions = &mut self.ensure_extra().borrow_mut().extensions;
-        match (
-            extensions
-                .iter()
-                .position(|(known, _)| ptr::eq(*known, member)),
-            word,
-        ) {
-            (Some(at), Some(word)) => extensions[at].1 = word,
-            (Some(at), None) => drop(extensions.remove(at)),
-            (None, word) => extensions.extend(word.map(|word| (member, word))),
-        }
-    }
-
-    /// Notes that a stub has been set. If it is an extension's, that is now the latest.
-    #[inline(always)]
-    pub fn note_set(&self, stub: &impl Linked) {
-        #[cold]
-        fn move_last(extensions: &mut [(&BoundField, Word)], stub: &Obj) {
-            let holds = |(_, word): &(_, Word)| word.object().is_some_and(|held| held.is(stub));
-            if let Some(at) = extensions.iter().position(holds) {
-                extensions[at..].rotate_left(1);
-            }
-        }
-        if let Some(extra) = self.extra() {
-            move_last(&mut extra.borrow_mut().extensions, stub.object());
-        }
-    }
-
     /// The ordinary fields that hold anything, in number order.
     #[inline(always)]
     pub fn members(&self) -> impl Iterator<Item = &BoundField> {
@@ -458,25 +413,6 @@ impl Node {
             ManuallyDrop::new(unsafe { Word::from_bits(slot.get()) }).prefetch();
         }
     }
-
-    /// The extension at a position of `extensions`.
-    #[inline(always)]
-    pub fn extension_at(&self, at: usize) -> Option<&BoundField> {
-        Some(self.extra()?.borrow().extensions.get(at)?.0)
-    }
-
-    /// The extensions that hold anything, in the order in which they were set.
-    #[inline]
-    pub fn extensions(&self) -> SmallVec<[&BoundField; 4]> {
-        self.extra().map_or_else(SmallVec::new, |extra| {
-            extra
-                .borrow()
-                .extensions
-                .iter()
-                .map(|pair| pair.0)
-                .collect()
-        })
-    }
 }
 
 #[inline(always)]
@@ -484,67 +420,6 @@ fn held(word: &Word) -> Held {
     match word.span() {
         Some(span) => Held::Lazy(span),
         None => word.object().map_or(Held::Empty, Held::Object),
-    }
-}
-
-/// Messages that are freed inside this many others are deferred, to bound the stack.
-const MOST_NESTED_FREES: usize = 32;
-per_thread! {
-    static FREES: Frees = Frees { nested: Cell::new(0), deferred: Cell::new(ptr::null_mut()) };
-}
-
-struct Frees {
-    nested: Cell<usize>,
-    /// Chained through `Head::parent`, which a message that is being freed no longer needs.
-    deferred: Cell<*mut PyObject>,
-}
-
-#[inline(never)]
-pub(super) unsafe extern "C" fn dealloc(object: *mut PyObject) {
-    // SAFETY: the object is a message with no references left.
-    unsafe {
-        let lock = (*object.cast::<Head>()).lock;
-        lock.free(object, || FREES.with(|frees| free_message(object, frees)));
-    }
-}
-
-#[inline(always)]
-unsafe fn free_message(mut object: *mut PyObject, frees: &Frees) {
-    let depth = frees.nested.get();
-    // SAFETY: each object is a message with no references left. No Python code runs until the
-    // outermost call returns, so nothing follows a child's pointer to a deferred parent.
-    unsafe {
-        if depth == MOST_NESTED_FREES {
-            (*object.cast::<Head>())
-                .parent
-                .set(frees.deferred.replace(object));
-            return;
-        }
-        frees.nested.set(depth + 1);
-        loop {
-            let node = &*ptr::from_ref(&object).cast::<Node>();
-            let slots = object.byte_add(slot_offset(0)).cast::<u64>();
-            for index in node.occupied_slots() {
-                drop(Word::from_bits(*slots.add(index)));
-            }
-            let backing = node.header().backing.get();
-            if backing.addr() & EXTRA != 0 {
-                drop(Box::from_raw(
-                    backing.byte_sub(EXTRA).cast::<RefCell<Extra>>(),
-                ));
-            } else {
-                Py_XDECREF(backing);
-            }
-            let of = Py_TYPE(object);
-            free(object.cast(), (*of).tp_basicsize as usize);
-            Py_DECREF(of.cast());
-            object = frees.deferred.get();
-            if depth > 0 || object.is_null() {
-                break;
-            }
-            frees.deferred.set((*object.cast::<Head>()).parent.get());
-        }
-        frees.nested.set(depth);
     }
 }
 
