@@ -138,6 +138,7 @@ class DescriptorPool(Registry):
             return self._extensions[message_descriptor][number]
         except KeyError:
             pass
+        _require_descriptor(message_descriptor)
         self._fetch("FindFileContainingExtension", message_descriptor.full_name, number)
         extension = self._extensions.get(message_descriptor, {}).get(number)
         if extension is None:
@@ -146,6 +147,7 @@ class DescriptorPool(Registry):
 
     def FindAllExtensions(self, message_descriptor: Descriptor) -> list[FieldDescriptor]:
         """Leaves out an extension that the database lists but has no file for."""
+        _require_descriptor(message_descriptor)
         if self._database is not None:
             name = message_descriptor.full_name
             for number in self._ask("FindAllExtensionNumbers", name) or ():
@@ -181,7 +183,16 @@ for _slot in SEARCHES:
 
 
 def _text(name: str | bytes) -> str:
-    return name if isinstance(name, str) else str(name, "utf-8")
+    if isinstance(name, str):
+        return name
+    if not isinstance(name, bytes):
+        raise TypeError(f"A name is a str, not {type(name).__name__}")
+    return str(name, "utf-8", "backslashreplace")
+
+
+def _require_descriptor(given: object) -> None:
+    if not isinstance(given, Descriptor):
+        raise TypeError(f"Expected the DESCRIPTOR of a tfwire message, not {type(given).__name__}")
 
 
 _DEFAULT = DescriptorPool()

@@ -17,6 +17,8 @@ class Any:
         deterministic: bool | None = None,
     ) -> None:
         """Stores `msg` and the name of its type."""
+        if not isinstance(type_url_prefix, str):
+            raise TypeError(f"type_url_prefix is a str, not {type(type_url_prefix).__name__}")
         self.value = _methods_of(msg).SerializeToString(msg, deterministic=deterministic)
         self.type_url = f"{type_url_prefix.removesuffix('/')}/{_descriptor_of(msg).full_name}"
 
