@@ -54,6 +54,7 @@ __all__ = [
     "install",
     "load",
     "load_proto",
+    "messages",
     "ops",
     "protobuf",
     "records",
@@ -93,7 +94,18 @@ _HOMES = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tfwire import checkpoint, columns, events, examples, graph, ops, protobuf, records, varint
+    from tfwire import (
+        checkpoint,
+        columns,
+        events,
+        examples,
+        graph,
+        messages,
+        ops,
+        protobuf,
+        records,
+        varint,
+    )
     from tfwire._dropin import install
     from tfwire._files.load import load
     from tfwire._files.save import save

@@ -1,4 +1,4 @@
-"""Files of length-delimited messages and of TFRecords."""
+"""Files of messages as columns."""
 
 import gzip
 import io
@@ -6,20 +6,17 @@ import zlib
 
 import pyarrow as pa
 import pytest
-from google.protobuf import proto
 
 import tfwire
 from tests.columns.shop import ORDERS, OURS, PAYLOADS, THEIRS
+from tests.support.framings import MANY, written
 from tfwire import columns
 
 Order = OURS.Order
 
 
 def delimited(messages):
-    out = io.BytesIO()
-    for message in messages:
-        proto.serialize_length_prefixed(message, out)
-    return out.getvalue()
+    return written("delimited", messages)
 
 
 def payloads(source, **options):
@@ -42,9 +39,31 @@ def test_a_plain_file_that_starts_like_zlib():
     order = THEIRS.Order(token=b"x" * 100)
     for size in range(130):
         for other in (THEIRS.Order(card="c" * size), THEIRS.Order(cash=1, token=b"t" * size)):
-            assert len(payloads(io.BytesIO(delimited([other, order])))) == 2
+            # With a card of 64 letters, the file is also one sound message.
+            format = "delimited" if len(other.card) == 64 else "auto"
+            assert len(payloads(io.BytesIO(delimited([other, order])), format=format)) == 2
     line = THEIRS.Line(price=1, codes=[1] * 33)  # its length and first tag are 0x28 and 0x15
     assert len(pa.table(columns.read(io.BytesIO(delimited([line] * 9)), OURS.Line))) == 9
+
+
+@pytest.mark.parametrize("format", MANY)
+def test_each_framing_both_ways(format):
+    assert payloads(io.BytesIO(written(format, ORDERS) * 2000)) == PAYLOADS * 2000
+    columns.write(file := io.BytesIO(), columns.decode(PAYLOADS, Order), Order, format=format)
+    assert format == "jsonl" or file.getvalue() == written(format, ORDERS)
+    assert payloads(io.BytesIO(file.getvalue())) == PAYLOADS
+
+
+def test_a_folder_of_single_messages(tmp_path):
+    for number, payload in enumerate(PAYLOADS[::2]):
+        (tmp_path / f"{number}.pb").write_bytes(payload)
+    assert payloads(tmp_path) == PAYLOADS[::2]
+
+
+def test_a_bad_line_of_json_can_be_null():
+    with pytest.warns(tfwire.records.DamageWarning, match="line 2"):
+        table = columns.read(io.BytesIO(b'{"id": 1}\n{\n{"id": 3}'), Order, on_error="null")
+        assert pa.table(table)["id"].to_pylist() == [1, None, 3]
 
 
 def test_writing(tmp_path):
@@ -74,8 +93,8 @@ def test_a_failed_write_loses_nothing(bad, tmp_path):
             {"max_decompressed_bytes": 99},
             "max_decompressed_bytes",
         ),
-        (b"\xff" * 11, {}, "no length is here"),
-        (b"\x28\xb5\x2f\xfd" + bytes(40), {}, "Zstandard"),
+        (b"\xff" * 11, {"format": "delimited"}, "no length is here"),
+        (b"\x28\xb5\x2f\xfd" + bytes(40), {}, "zstd stream"),
     ],
 )
 def test_a_bad_file_says_why(data, options, words):

@@ -98,7 +98,7 @@ def test_a_message_file_has_limits(tmp_path):
     (tmp_path / "a").write_bytes(data[:-4])
     with pytest.raises(tfwire.DecodeError, match="truncated"):
         list(columns.read(tmp_path, Feed, format="message"))
-    with pytest.raises(ValueError, match="format is 'message'"):
+    with pytest.raises(tfwire.EncodeError, match="one message, and there are none"):
         columns.write(tmp_path / "b", [], Feed, format="message")
 
 

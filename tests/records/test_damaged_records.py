@@ -80,7 +80,7 @@ def test_without_verify_only_lengths_are_checked():
         (b"id,label\n1,cat\n2,dog\n", "not a TFRecord file.*id,label"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (b"<!DOCTYPE html><html></html>", "web page"),
-        (b"\x28\xb5\x2f\xfd" + bytes(20), "Zstandard"),
+        (b"\x28\xb5\x2f\xfd" + bytes(20), "zstd stream"),
         (gzip.compress(b"a.tfrecord".ljust(257, b"\0") + b"ustar\0" + bytes(300)), "tar archive"),
     ],
 )

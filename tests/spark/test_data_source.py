@@ -8,6 +8,7 @@ import pytest
 
 import tfwire
 from tests.columns.shop import PAYLOADS, TEXT, THEIRS
+from tests.support.framings import MANY, written
 from tests.support.records import UNEVEN, example, flip, framed, row_of, save, sequence
 from tfwire import records
 
@@ -234,7 +235,7 @@ def shop(tmp_path):
     return {"proto": str(tmp_path / "shop.proto"), "type": "Order"}
 
 
-@pytest.mark.parametrize("framing", ["tfrecord", "delimited"])
+@pytest.mark.parametrize("framing", ["tfrecord", "delimited", "be32", "le32", "grpc", "jsonl"])
 def test_files_of_any_type(spark, shop, framing, tmp_path):
     save(tmp_path / "in", *PAYLOADS)
     frame = load(spark, tmp_path / "in", enums="name", **shop)
@@ -243,7 +244,7 @@ def test_files_of_any_type(spark, shop, framing, tmp_path):
         (0, "OPEN", 0),
         (3, "OPEN", 0),
     ]
-    store(frame, tmp_path / "out", framing=framing, compression="gzip", **shop)
+    store(frame, tmp_path / "out", framing=framing, compression="zstd", **shop)
     again = tfwire.columns.read(tmp_path / "out", THEIRS.Order, format=framing)
     assert list(tfwire.columns.encode(again, THEIRS.Order)) == PAYLOADS
     assert [row.id for row in load(spark, tmp_path / "out", "id int", **shop).collect()] == [
@@ -251,6 +252,15 @@ def test_files_of_any_type(spark, shop, framing, tmp_path):
         0,
         3,
     ]
+
+
+def test_each_file_is_told_apart(spark, shop, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number, format in enumerate(["message", *MANY]):
+        orders = [THEIRS.Order(id=number, card="visa")] * (1 if format == "message" else 2)
+        (tmp_path / "in" / format).write_bytes(written(format, orders))
+    found = load(spark, tmp_path / "in", **shop).collect()
+    assert sorted(row.id for row in found) == sorted([*range(7), *range(1, 7)])
 
 
 @pytest.mark.usefixtures("shop")

@@ -42,12 +42,13 @@ _SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
     ),
     PARQUET_MAGIC: "a Parquet table; read it with pyarrow, Polars or DuckDB",
     b"ARROW1\0": "an Arrow or Feather table; read it with pyarrow or Polars",
-    b"Obj\x01": "an Avro file",
+    b"Obj\x01": "an Avro file; read it with fastavro, Polars or DuckDB",
+    b"\x89MCAP0\r\n": "an MCAP recording; read it with the mcap package",
     b"SQLite format 3\0": "an SQLite database",
     b"GGUF": "a GGUF model",
     (b"\xff\xfe", b"\xfe\xff"): "UTF-16 text; save it as UTF-8",
-    (b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"BZh91AY&SY", b"7z\xbc\xaf\x27\x1c"): (
-        f"compressed with xz, Zstandard, bzip2 or 7-Zip; {_UNPACK}"
+    (b"\xfd7zXZ\0", b"BZh91AY&SY", b"7z\xbc\xaf\x27\x1c"): (
+        f"compressed with xz, bzip2 or 7-Zip; {_UNPACK}"
     ),
 }
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tfwire._base import interruptible
 from tfwire._base.errors import DecodeError, Error
-from tfwire._base.signatures import CONTROL, is_binary, is_gzip
+from tfwire._base.signatures import CONTROL, is_binary, is_gzip, is_zstd
 from tfwire._base.wording import listing
 from tfwire._files import foreign, kinds
 from tfwire._files.fit import Fit
@@ -142,7 +142,7 @@ def _mapped(path: str) -> Any:
     with open(path, "rb") as file:
         data: Any = _Mapped(file.fileno(), 0, access=_mmap.ACCESS_READ)
     data.path = path
-    return data if not is_gzip(data) and is_binary(data) else None
+    return data if not (is_gzip(data) or is_zstd(data)) and is_binary(data) else None
 
 
 def _check_head(head: bytes, wanted: Descriptor | None) -> None:

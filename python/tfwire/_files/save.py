@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 from tfwire._base.errors import EncodeError, Error
 from tfwire._files.kinds import family_of
+from tfwire._files.suffixes import JSON_LINES, plain_name, refuse_table
 from tfwire._io.atomic import AtomicFile
-from tfwire._io.compression import compressor
+from tfwire._io.compression import compression_named, compressor
 from tfwire._io.streams import Writable, chunks, require_writable, write_all
 from tfwire.protobuf.message import Message
 
@@ -30,8 +31,9 @@ def save(
 
     Unless `format` is given, the name decides: `.json` is JSON; `.pbtxt`, `.txtpb`, `.textproto`,
     `.prototxt`, `.txt`, `.config`, `.conf` and a file called `checkpoint` are text; any other is
-    binary. A path with a further `.gz` is compressed. A SavedModel's folder stands for its file,
-    and writing that file removes the model's `fingerprint.pb`.
+    binary, but `.jsonl` is a line of JSON and a table's suffix is refused. A path with a further
+    `.gz` or `.zst` is compressed. A SavedModel's folder stands for its file, and writing that file
+    removes the model's `fingerprint.pb`.
 
     Text and JSON cannot hold fields that the schema lacks, so a message with any is refused unless
     `drop_unknown` is set.
@@ -47,7 +49,7 @@ def save(
     if not isinstance(target, str | os.PathLike):
         require_writable(target)
         name = str(getattr(target, "name", ""))
-        write_all(target, _encode(message, format or _format_of(name), drop_unknown))
+        write_all(target, _encode(message, name, format, drop_unknown))
         if family and os.path.isfile(name):
             family.before_replacing(name)
         return
@@ -56,11 +58,12 @@ def save(
     if family:
         path = family.target_file(path, type(message).DESCRIPTOR, format)
     try:
-        data = _encode(message, format or _format_of(path), drop_unknown)
+        data = _encode(message, path, format, drop_unknown)
     except Error as error:
         error.args = (f"{path}: {error}",)
         raise
-    deflater = compressor("gzip" if path.lower().endswith(".gz") else None)
+    compression = compression_named(path)
+    deflater = compressor(None if compression == "zlib" else compression)  # `load` has no zlib
     with AtomicFile(path) as file:
         for chunk in chunks(data):
             file.write(deflater.compress(chunk) if deflater else chunk)
@@ -72,13 +75,15 @@ def save(
 
 
 def _format_of(path: str) -> Format:
-    name = os.path.basename(path).lower().removesuffix(".gz")
-    if name.endswith(".json"):
+    name = plain_name(path)
+    if name.endswith((".json", *JSON_LINES)):
         return "json"
     return "text" if name.endswith(_TEXT_SUFFIXES) or name == "checkpoint" else "binary"
 
 
-def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:
+def _encode(message: Message, path: str, format: Format | None, drop_unknown: bool) -> bytes:
+    format = format or _format_of(path)
+    refuse_table(path, format == "json")
     if format == "binary":
         return Message.SerializeToString(message, deterministic=True)
 
@@ -98,7 +103,10 @@ def _encode(message: Message, format: Format, drop_unknown: bool) -> bytes:
 
     from tfwire.protobuf import json_format
 
+    indent = None if plain_name(path).endswith(JSON_LINES) else 2
     try:
-        return json_format.MessageToJson(message, descriptor_pool=pool).encode() + b"\n"
+        return (
+            json_format.MessageToJson(message, indent=indent, descriptor_pool=pool).encode() + b"\n"
+        )
     except json_format.Error as error:
         raise EncodeError(f"{error}; text and binary can hold this message") from error

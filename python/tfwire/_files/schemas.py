@@ -8,7 +8,7 @@ from typing import Any
 
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
-from tfwire._base.signatures import CONTROL, is_gzip
+from tfwire._base.signatures import CONTROL, is_gzip, is_zstd
 from tfwire._files.builtin import builtin_files
 from tfwire._files.load import load
 from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members
@@ -135,7 +135,7 @@ def _is_source(path: Path) -> bool:
     # A binary descriptor set starts with the tag of its first file (0x0A) and holds control
     # characters. Zero bytes do not count, since a .proto file in UTF-16 has those too.
     is_binary_set = head.startswith(b"\n") and CONTROL.search(head.replace(b"\0", b""))
-    return not (is_gzip(head) or is_binary_set or _TEXT_SET.match(head))
+    return not (is_gzip(head) or is_zstd(head) or is_binary_set or _TEXT_SET.match(head))
 
 
 def _add_builtin_imports(protos: list[FileDescriptorProto], path: _Path) -> None:

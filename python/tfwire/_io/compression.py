@@ -5,15 +5,23 @@ import os
 import re
 import zlib
 from collections.abc import Callable
+from typing import Protocol
 
 from tfwire._base.errors import DecodeError
-from tfwire._base.signatures import is_gzip
+from tfwire._base.signatures import is_gzip, is_zstd
 from tfwire._io.framings.tfrecord import HEADER, OVERHEAD, starts_record
 from tfwire._runtime.backend import checkpoint, records, varint
 
-__all__ = ["Stream", "compression_named", "compressor", "holds_records"]
+__all__ = ["Stream", "by_signature", "compression_named", "compressor", "holds_records"]
 
-_SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zlib": "zlib", ".zz": "zlib"}
+_SUFFIXES = {
+    ".gz": "gzip",
+    ".gzip": "gzip",
+    ".zlib": "zlib",
+    ".zz": "zlib",
+    ".zst": "zstd",
+    ".zstd": "zstd",
+}
 _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 _COMPRESSED_PIECE = 1 << 18
 # TensorFlow writes Snappy as raw blocks, each after its size in 4 big-endian bytes. A block starts
@@ -32,16 +40,37 @@ def compression_named(path: str | os.PathLike[str]) -> str | None:
     return _SUFFIXES.get(os.path.splitext(path)[1].lower())
 
 
-def compressor(compression: str | None) -> "zlib._Compress | None":
+class _Deflater(Protocol):
+    def compress(self, data: bytes, /) -> bytes: ...
+    def flush(self, mode: int = ..., /) -> bytes: ...
+
+
+class _Inflater(Protocol):
+    def inflate(self, data: bytes, start: int, size: int) -> tuple[bytes, int, str]: ...
+
+
+def _inflater(compression: str | None) -> _Inflater:
+    if compression == "zstd":
+        from tfwire._io import zstd
+
+        return zstd.Inflater()
+    return records.Inflater(compression == "gzip")
+
+
+def compressor(compression: str | None) -> _Deflater | None:
+    if compression == "zstd":
+        from tfwire._io import zstd
+
+        return zstd.Deflater()
     if compression is not None and compression not in _WINDOW_BITS:
         raise ValueError(
-            f"compression is {compression!r}; it must be 'auto', 'gzip', 'zlib' or None"
+            f"compression is {compression!r}; it must be 'auto', 'gzip', 'zlib', 'zstd' or None"
         )
     return zlib.compressobj(wbits=_WINDOW_BITS[compression]) if compression else None
 
 
 class Stream:
-    """Reads a plain, gzip, zlib or Snappy file, or several compressed ones joined, as plain bytes.
+    """Reads a plain, gzip, zlib, zstd or Snappy file, or compressed ones joined, as plain bytes.
 
     A fault in the compression ends the stream and is left in `fault`, so that the caller can use
     what came before it. `compression` is told from the content unless it is given. In a `padded`
@@ -63,7 +92,8 @@ class Stream:
         self.compression = _compression(self._input) if compression == "auto" else compression
         self._padded = padded
         self.fault: str | None = None
-        self._member: records.Inflater | None = None
+        self._member: _Inflater | None = None
+        self._is_holding = False
         self._at = 0  # in `_input`, if that is compressed
         self._longest = max(longest, _SNAPPY_BUFFER)
         self._block = io.BytesIO()  # of Snappy, decompressed
@@ -117,16 +147,20 @@ class Stream:
     def _inflate(self, size: int) -> bytes:
         pieces = []
         while size and not self.fault:
-            if self._at == len(self._input):
+            # What an inflater holds may turn out to lie past its end, so that input must stay.
+            if self._at == len(self._input) and not self._is_holding:
                 self._input, self._at = self._take(_COMPRESSED_PIECE), 0
             if not self._input and not self._member:
                 break
             if self._padded and not self._member and not self._input[self._at]:
                 self._input, self._at = self._input[self._at :].lstrip(b"\0"), 0
                 continue
-            member = self._member or records.Inflater(self.compression == "gzip")
+            member = self._member or _inflater(self.compression)
             piece, self._at, state = member.inflate(self._input, self._at, size)
-            if state == "damaged":
+            self._is_holding = state == "holding"
+            if state == "window":
+                self.fault = "the zstd stream needs over 128 MiB of memory (`zstd --long`)"
+            elif state == "damaged":
                 self.fault = f"the {self.compression} stream is damaged"
             elif state == "more" and not (self._input or piece):
                 self.fault = f"the {self.compression} stream is truncated"
@@ -147,7 +181,7 @@ def holds_records(head: bytes) -> bool:
     """Whether a file that starts with `head` is a TFRecord file, plain or compressed."""
     if starts_record(head):
         return True
-    if not (compression := _by_signature(head[:OVERHEAD])):
+    if not (compression := by_signature(head[:OVERHEAD])):
         return False
     return starts_record(
         Stream(io.BytesIO(head).read, None, 0, compression=compression).read(HEADER)
@@ -156,14 +190,17 @@ def holds_records(head: bytes) -> bool:
 
 def _compression(head: bytes) -> str | None:
     # The length of a plain file's first record can look like any signature.
-    return None if starts_record(head) else _by_signature(head)
+    return None if starts_record(head) else by_signature(head)
 
 
-def _by_signature(head: bytes) -> str | None:
+def by_signature(head: bytes) -> str | None:
+    """The compression that the first 16 bytes suggest. Plain data can look the same."""
     if len(head) < 2:
         return None
     if is_gzip(head):
         return "gzip"
+    if is_zstd(head):
+        return "zstd"
     # Bytes 2 to 7 of a small length are zeros, which tells a damaged header from zlib's.
     if head[0] & 0x8F == 0x08 and int.from_bytes(head[:2]) % 31 == 0 and any(head[2:8]):
         return "zlib"

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from functools import partial
 
 from tfwire._base.errors import DecodeError
-from tfwire._base.signatures import is_gzip
+from tfwire._base.signatures import is_gzip, is_zstd
 from tfwire._io.compression import Stream
 from tfwire._io.streams import Readable, Rewound, read_some, read_up_to
+from tfwire._runtime.shared.wire import scan
 
 __all__ = ["HEAD", "MAX_DECOMPRESSED", "read_all"]
 
@@ -22,14 +23,15 @@ _MAX_SIZE = (1 << 32) - 1  # what the parser takes
 def read_all(
     file: Readable, check_head: Callable[[bytes], None], max_decompressed_bytes: int
 ) -> bytes:
-    """The rest of the file, decompressed if it is gzip. `check_head` sees its start first."""
+    """The rest of the file, with gzip or zstd undone. `check_head` sees its start first."""
     read = partial(read_up_to, file)
     head = read(HEAD)
-    if not is_gzip(head):
+    if not (is_gzip(head) or _is_zstd(head)):
         check_head(head)
         return head if len(head) < HEAD else _read_plain(file, head)
 
-    stream = Stream(Rewound(head, read).read, None, 0, compression="gzip", padded=True)
+    kind = "gzip" if is_gzip(head) else "zstd"
+    stream = Stream(Rewound(head, read).read, None, 0, compression=kind, padded=True)
     head = stream.read(HEAD)
     if not stream.fault:
         check_head(head)
@@ -39,9 +41,27 @@ def read_all(
     if len(data) > max_decompressed_bytes:
         raise DecodeError(
             f"the file decompresses to more than the limit of {max_decompressed_bytes} bytes; "
-            "gunzip it first, or pass a larger max_decompressed_bytes to tfwire.load"
+            f"{'gunzip' if kind == 'gzip' else 'unzstd'} it first, "
+            "or pass a larger max_decompressed_bytes to tfwire.load"
         )
     return data
+
+
+def _is_zstd(head: bytes) -> bool:
+    """Zstandard's signature is also a sound start of a message, with field 5 set to 6069."""
+    if not is_zstd(head):
+        return False
+    stream = Stream(io.BytesIO(head).read, None, 0, compression="zstd")
+    if stream.read(1) or not stream.fault:
+        return True
+    return len(head) == HEAD or not _is_message(head)
+
+
+def _is_message(data: bytes) -> bool:
+    try:
+        return bool(scan(data))
+    except DecodeError:
+        return False
 
 
 def _read_plain(file: Readable, head: bytes) -> bytes:

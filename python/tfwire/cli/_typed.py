@@ -16,7 +16,7 @@ from tfwire._io.sources import Source
 from tfwire._runtime.shared.json_forms import special_form
 from tfwire.cli import _data
 from tfwire.columns._convert import Decoder
-from tfwire.columns._files import payloads_in
+from tfwire.columns._files import decoded
 from tfwire.columns._options import Decoding
 from tfwire.columns._paths import choice, field_named, fields_of, message_of
 from tfwire.protobuf import json_format
@@ -31,8 +31,7 @@ _NUMBERS = ("Duration", "Int64Value", "UInt64Value", "DoubleValue", "FloatValue"
 def messages_in(sources: Sequence[Source], cls: Any, options: Options) -> Iterator[Any]:
     """The messages of TFRecord or length-delimited files."""
     for source in sources:
-        batches = payloads_in(source, "auto", options)
-        for row, payload in enumerate(each for batch in batches for each in batch._payloads()):
+        for row, payload in enumerate(tfwire.messages.payloads(source, cls, **options)):
             try:
                 yield cls.FromString(payload)
             except tfwire.DecodeError as error:
@@ -121,7 +120,7 @@ def _write_parquet(
     def batches() -> Iterator[Any]:
         nonlocal rows
         for source in sources:
-            for batch in decoder.batches(payloads_in(source, "auto", options), source.name):
+            for batch in decoded(source, decoder, "auto", options):
                 rows += len(batch)
                 yield pa.record_batch(batch)
 

@@ -6,22 +6,21 @@
 `cls` is a message class or a descriptor, tfwire's or google's. This needs the Rust extension.
 """
 
-import os
 from collections.abc import Iterator
 from typing import Any, Unpack, cast
 
-from tfwire._base.errors import EncodeError
 from tfwire._base.module_names import publish as _publish
 from tfwire._io.sources import Sources, resolve
-from tfwire._runtime.backend import records as _records
 from tfwire.columns import _arrow, _convert, _encode, _files
 from tfwire.columns._arrow import Payloads, Schema, Table
 from tfwire.columns._confluent import Written
-from tfwire.columns._files import Format, Framing
 from tfwire.columns._options import Decoding, Reading
+from tfwire.messages._formats import Format
+from tfwire.messages._formats import check_format as _check_format
+from tfwire.messages._write import write_batches as _write_batches
 from tfwire.records._blocks import DEFAULTS, Options
 from tfwire.records._datasets import of_split
-from tfwire.records._writer import Compression, Output, Target, output_for
+from tfwire.records._writer import Compression, Target
 
 __all__ = ["Payloads", "Schema", "Table", "decode", "encode", "headers", "read", "schema", "write"]
 
@@ -83,25 +82,22 @@ def read(
     filename: bool = False,
     **options: Unpack[Reading],
 ) -> Table:
-    """`decode` for files of length-delimited messages or TFRecords, a few megabytes at a time.
+    """`decode` for files of messages in any framing, a few megabytes at a time.
 
-    The content tells the two apart, and whether they are compressed. With `format="message"` each
-    file is one message. `filename` adds the column `_filename`. `paths` and the other options are
-    as for `tfwire.records.read`. Nothing is read until the result is used.
+    `paths`, `format` and the options of files are as for `tfwire.messages.read`. `filename` adds
+    the column `_filename`. Nothing is read until the result is used.
     """
-    _files.check_format(format)
+    _check_format(format)
     of_files = cast(Options, {name: value for name, value in options.items() if name in DEFAULTS})
     others = cast(
         Decoding, {name: value for name, value in options.items() if name not in DEFAULTS}
     )
-    if format == "message":  # threads share the payloads of a file, and here there is one
-        others["threads"] = 1
     decoder = _convert.Decoder(cls, others, filename=filename)
     sources = of_split(resolve(paths), options.get("split"))
 
     def batches() -> Iterator[Any]:
         for source in sources:
-            yield from decoder.batches(_files.payloads_in(source, format, of_files), source.name)
+            yield from _files.decoded(source, decoder, format, of_files)
 
     return Table(decoder.empty, batches)
 
@@ -111,33 +107,18 @@ def write(
     table: Any,
     cls: Any,
     *,
-    format: Framing = "auto",
+    format: Format = "auto",
     compression: Compression = "auto",
     confluent: Written = None,
     threads: int | None = None,
 ) -> int:
     """Encodes a table, or an iterable of batches, into a file. Returns the number of rows.
 
-    A name with ".tfrec" in it gets TFRecords, and any other length-delimited messages. One that
-    ends in `.gz` or `.zlib` is compressed. After a failure, a path is as it was.
+    `format` and `compression` are as for `tfwire.messages.write`. After a failure, a path is as it
+    was.
     """
-    _files.check_format(format, Framing)
-    name = os.fspath(path) if isinstance(path, str | os.PathLike) else getattr(path, "name", "")
-    is_records = format == "tfrecord" or (
-        format == "auto" and ".tfrec" in os.path.basename(str(name)).lower()
-    )
     batches = _encode.encoded(table, cls, threads, confluent)
-    output, rows = (output_for if is_records else Output)(path, compression), 0
-    with output.guard():
-        for batch in batches:
-            if (null := batch._first_null()) is not None:
-                error = EncodeError(f"row {rows + null} is null, and a file cannot hold that")
-                error.row = rows + null
-                raise error
-            output.write(_records.frame(batch._payloads()) if is_records else batch._delimited())
-            rows += len(batch)
-    output.commit()
-    return rows
+    return _write_batches(path, batches, cls, format=format, compression=compression)
 
 
 _publish(__name__)

@@ -11,8 +11,9 @@ from tfwire.columns._arrow import PIECE_BYTES, PIECE_ROWS, Piece, native, pieces
 from tfwire.columns._confluent import expected_indexes, other_type
 from tfwire.columns._fit import Screen
 from tfwire.columns._options import Decoding, checked
-from tfwire.columns._plan import Planner, finder, own_descriptor
+from tfwire.columns._plan import Planner
 from tfwire.columns._rows import Layout
+from tfwire.messages._types import finder, own_descriptor
 from tfwire.records._blocks import DamageWarning
 
 __all__ = ["Decoder", "gathered"]
@@ -36,8 +37,9 @@ class Decoder:
     ) -> None:
         options, root = checked(options), own_descriptor(cls)
         self._root, self._threads = root, thread_count(options["threads"])
-        self._is_tolerant = options["on_error"] == "null"
+        self.is_tolerant = options["on_error"] == "null"
         self._indexes = expected_indexes(root, options["confluent"])
+        self.cls, self.is_confluent = cls, self._indexes is not None
         self._has_headers = options["headers"]
         self._layout, self._has_filename = Layout(root, options), filename
         if filename and _FILENAME in self._layout.names:
@@ -54,7 +56,7 @@ class Decoder:
             Planner(self._layout, options, portable).plan(root),
             min(options["max_depth"], 2**31),
             self._indexes,
-            self._is_tolerant,
+            self.is_tolerant,
             unknown,
             finder(cls),
         )
@@ -73,7 +75,7 @@ class Decoder:
                 part = native().with_text(part, len(self._layout.names), _FILENAME, text)
             yield part, places
 
-    def _decoded(self, payloads: Iterable[Any]) -> Iterator[tuple[Any, Any, Piece]]:
+    def _decoded(self, payloads: Iterable[Any], threads: int) -> Iterator[tuple[Any, Any, Piece]]:
         """Each batch of columns, its faults, and the rows that it was asked for.
 
         A wide type fills a batch before its piece ends. The rest is decoded here, and later pieces
@@ -86,7 +88,7 @@ class Decoder:
             return batch, faults, piece
 
         cut = pieces(payloads, lambda: most_rows)
-        for done in ordered_map(work, cut, self._threads):
+        for done in ordered_map(work, cut, threads):
             yield done
             source, start, end, before = done[2]
             while (start := start + len(done[0])) < min(end, len(source)):
@@ -95,28 +97,31 @@ class Decoder:
             if len(done[0]) >= most_rows:
                 most_rows += most_rows // 8 + 1
 
-    def batches(self, payloads: Iterable[Any], file: str = "", part: str = "") -> Iterator[Any]:
+    def batches(
+        self, payloads: Iterable[Any], file: str = "", part: str = "", *, alone: bool = False
+    ) -> Iterator[Any]:
         """Batches of columns for batches of payloads, which may be those of a named file.
 
-        If they are of only a part of it, `part` names that for complaints.
+        If they are of only a part of it, `part` names that for complaints. `alone` uses no threads.
         """
-        return (batch for batch, _, _ in self.traced(payloads, file, part))
+        return (batch for batch, _, _ in self.traced(payloads, file, part, alone=alone))
 
     def traced(
-        self, payloads: Iterable[Any], file: str = "", part: str = ""
+        self, payloads: Iterable[Any], file: str = "", part: str = "", *, alone: bool = False
     ) -> Iterator[tuple[Any, int, Any]]:
         """Each batch with where its rows come from: the number of a payload and, with `rows`, an
         array of how far past that each row's payload is.
         """
         where, bad = file and f"{part or file}: ", 0
-        screen = Screen(self._root, self._indexes, self._is_tolerant)
-        for batch, faults, piece in self._decoded(screen.batches(payloads, where)):
+        screen = Screen(self._root, self._indexes, self.is_tolerant)
+        threads = 1 if alone else self._threads
+        for batch, faults, piece in self._decoded(screen.batches(payloads, where), threads):
             for shaped, places in self._shaped(batch, file):
                 if len(shaped):
                     yield shaped, piece[3] + piece[1], places
             if faults:
                 error = self._error(where, piece, *faults[1])
-                if not self._is_tolerant:
+                if not self.is_tolerant:
                     raise error
                 if not bad:
                     fate = "it gives no rows" if self._layout.rows else "the row is null"

@@ -8,7 +8,7 @@ from tfwire._io.parallel import ordered_map, thread_count
 from tfwire.columns._arrow import Piece, batches_of, native, pieces
 from tfwire.columns._confluent import Written, prefix
 from tfwire.columns._pandas import from_pandas
-from tfwire.columns._plan import finder, own_descriptor
+from tfwire.messages._types import finder, own_descriptor
 from tfwire.protobuf._formats.transcoding import printable
 from tfwire.protobuf.descriptor import Descriptor
 

@@ -18,7 +18,7 @@ from tfwire._runtime.backend import records
 
 __all__ = ["Compression", "Output", "Target", "Writer", "note_of", "output_for"]
 
-Compression: TypeAlias = Literal["auto", "gzip", "zlib"] | None
+Compression: TypeAlias = Literal["auto", "gzip", "zlib", "zstd"] | None
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 _BUFFER = 1 << 19
@@ -202,8 +202,8 @@ class Writer:
 
     A path appears, or is replaced, only on `close` or at the end of a `with` block that raised
     nothing. A file object is left open. With `compression="auto"`, a name that ends in `.gz` gets
-    gzip and one that ends in `.zlib` gets zlib. `NAME@8` deals the records to eight shards. Only
-    the process that made a Writer can use it.
+    gzip, `.zlib` zlib and `.zst` zstd. `NAME@8` deals the records to eight shards. Only the
+    process that made a Writer can use it.
     """
 
     def __init__(self, path: Target, *, compression: Compression = "auto") -> None:

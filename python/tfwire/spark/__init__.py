@@ -14,10 +14,11 @@ from tfwire._base.errors import Error
 from tfwire._files.schemas import find_class
 from tfwire._io import arrow as _arrow
 from tfwire._io.sources import Source, resolve
-from tfwire.columns._files import check_format, payloads_in
+from tfwire.columns._files import decoded
 from tfwire.columns._options import DEFAULTS, PATH_LISTS, Decoding
 from tfwire.examples._read import MAX_FEATURES
 from tfwire.examples._specs import FeatureList, FixedLen, Spec, VarLen, columns_of
+from tfwire.messages._formats import check_format
 from tfwire.records._blocks import Options
 from tfwire.records._datasets import Shard, of_split
 
@@ -43,7 +44,7 @@ _DTYPES = {
     "binary": "bytes",
     "string": "utf8",
 }
-_SUFFIXES = {"none": "", "gzip": ".gz", "zlib": ".zlib"}
+_SUFFIXES = {"none": "", "gzip": ".gz", "zlib": ".zlib", "zstd": ".zst"}
 _SPLIT_BYTES = 128 << 20
 _DECODING = {name: value for name, value in DEFAULTS.items() if name not in FIXED}
 _OF_TYPES = ("proto", "include", "framing", "filename", *_DECODING)
@@ -93,6 +94,8 @@ class TFRecordDataSource(datasource.DataSource):
         options, rows = _read_options(given), _rows(given, schema)
         # With skip_bad, read files whole: a split inside a record would be skipped as damage.
         step = 0 if options.get("skip_bad") else int(given.get("split_bytes", _SPLIT_BYTES))
+        if _framing(given) not in ("auto", "tfrecord"):
+            step = 0
         parts: list[Any] = []
         for file in _files(given):
             # Only a task that reads a whole shard can check its number of records.
@@ -105,8 +108,10 @@ class TFRecordDataSource(datasource.DataSource):
             raise ValueError("save() takes one path")
         compression = self.options.get("compression", "none").lower()
         if compression not in _SUFFIXES:
-            raise ValueError(f"compression is {compression!r}; it must be none, gzip or zlib")
+            raise ValueError(f"compression is {compression!r}; it must be none, gzip, zlib or zstd")
         given = _checked(self.options)
+        if _framing(given) == "message":
+            raise ValueError("framing=message is for reading only, since a task writes many rows")
         writer = _Writer(*locate(path), compression, overwrite, _rows(given), _framing(given))
         # A column that the message cannot hold fails here, before any task runs.
         writer.encode(io.BytesIO(), [pa.RecordBatch.from_pylist([], arrow_schema(schema))])
@@ -130,10 +135,11 @@ class _Reader(datasource.DataSourceReader):
             return iter(())
         if self.rows:
             (source,) = resolve(partition.value)
-            payloads = payloads_in(source, self.framing, self.options)
             (file,) = resolve(whole_file(partition.value))
-            decoded = self.rows.decoder().batches(payloads, file.name, source.name)
-            batches = map(pa.record_batch, decoded)
+            # Only TFRecords are split, and a part may start with damage.
+            framing: Any = self.framing if file.name == source.name else "tfrecord"
+            found = decoded(source, self.rows.decoder(), framing, self.options, whole=file.name)
+            batches = map(pa.record_batch, found)
             return (batch.select(self.schema.names).cast(self.schema) for batch in batches)
         stream = examples.read(partition.value, self.specs, threads=1, **self.options)
         return (batch.cast(self.schema) for batch in _arrow.to_pyarrow(stream)[1])

@@ -10,7 +10,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from tfwire.columns._arrow import batches_of
 from tfwire.columns._convert import Decoder
 from tfwire.columns._options import Decoding, checked
-from tfwire.columns._plan import own_descriptor, pack, unpack
+from tfwire.messages._types import own_descriptor, pack, unpack
 
 __all__ = ["FIXED", "Rows", "arrow_schema", "decode"]
 

@@ -1,3 +1,3 @@
-"""The ways in which one file holds many messages: a module for each."""
+"""The framing of TFRecords, which the telling of a compression needs too."""
 
 __all__: list[str] = []

@@ -1,5 +1,6 @@
 """Varints, one at a time and in bulk."""
 
+import struct
 from array import array
 from operator import index
 from typing import Any
@@ -8,7 +9,9 @@ from tfwire._base.errors import DecodeError
 from tfwire._runtime.pure.scalars import NUMBERS, UINT64_MAX, pack, varint
 from tfwire._runtime.shared.wire import Short, WireFault, read_varint
 
-__all__ = ["decode", "decode_many", "encode", "encode_many"]
+__all__ = ["decode", "decode_many", "encode", "encode_many", "join_prefixed", "split_prefixed"]
+
+_FIXED = {"be32": struct.Struct(">I"), "le32": struct.Struct("<I")}
 
 
 def encode(n: int) -> bytes:
@@ -51,3 +54,32 @@ def decode_many(data: bytes | bytearray | memoryview, type: int) -> Any:
         value, pos = _read(data, pos)
         values.append(layout.from_wire(value))
     return values
+
+
+def split_prefixed(data: bytes, prefix: str, longest: int) -> tuple[list[bytes], int, int | None]:
+    """The whole payloads at the start of `data`, where they end, and what the next length claims.
+
+    That is 0 if the length is cut short, and None if it is not a length. `prefix` is "delimited"
+    for a varint, "be32" or "le32".
+    """
+    payloads: list[bytes] = []
+    end = 0
+    while True:
+        try:
+            if prefix == "delimited":
+                length, start = read_varint(data, end, len(data))
+            else:
+                (length,), start = _FIXED[prefix].unpack_from(data, end), end + 4
+        except (Short, struct.error):
+            return payloads, end, 0
+        except WireFault:
+            return payloads, end, None
+        if length > min(longest, len(data) - start):
+            return payloads, end, length
+        payloads.append(data[start : (end := start + length)])
+
+
+def join_prefixed(payloads: list[bytes], prefix: str) -> bytes:
+    """Each payload after its length."""
+    length = encode if prefix == "delimited" else _FIXED[prefix].pack
+    return b"".join(length(len(payload)) + payload for payload in payloads)

@@ -8,10 +8,10 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyIterator};
 use tfwire_core::columns::{Payloads, Rows, Strings};
-use tfwire_core::wire::{Malformed, Reader, put_varint};
 
 use super::on_foreign;
 use crate::ffi::{self, Obj, arrow};
+use crate::formats::prefixed::Prefix;
 
 type Capsule<'py> = Bound<'py, PyCapsule>;
 
@@ -86,13 +86,8 @@ impl Batch {
     }
 
     /// Each payload after its length.
-    fn _delimited<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let mut out = Vec::new();
-        for payload in self.payloads(0..usize::MAX)?.flatten() {
-            put_varint(&mut out, payload.len() as u64);
-            out.extend_from_slice(payload);
-        }
-        Ok(PyBytes::new(py, &out))
+    fn _prefixed<'py>(&self, py: Python<'py>, prefix: &str) -> PyResult<Bound<'py, PyBytes>> {
+        Prefix::named(prefix)?.join(py, self.payloads(0..usize::MAX)?.flatten())
     }
 }
 
@@ -167,23 +162,13 @@ pub fn gather(
     Ok(Batch(payloads.finish()))
 }
 
-/// The whole length-delimited payloads at the start of `data`, where they end, and the length that
-/// the next one claims. That is 0 if its varint is cut short, and nothing if it is not a length.
+/// `split_prefixed`, with no object for each payload.
 #[pyfunction]
-pub fn split(data: &[u8], longest: u64) -> (Batch, usize, Option<u64>) {
-    let (mut reader, mut payloads) = (Reader::new(data), Payloads::default());
-    loop {
-        let end = reader.pos();
-        let claimed = match reader.varint() {
-            Ok(len) if len <= longest && len <= reader.rest().len() as u64 => {
-                payloads.push(reader.take(len as usize).ok());
-                continue;
-            }
-            Ok(len) => Some(len),
-            Err(cause) => (cause == Malformed::Short).then_some(0),
-        };
-        return (Batch(payloads.finish()), end, claimed);
-    }
+pub fn split(data: &[u8], prefix: &str, longest: u64) -> PyResult<(Batch, usize, Option<u64>)> {
+    let mut payloads = Payloads::default();
+    let (end, claimed) =
+        Prefix::named(prefix)?.split(data, longest, |each| payloads.push(Some(each)));
+    Ok((Batch(payloads.finish()), end, claimed))
 }
 
 /// A batch of the type that `encode` gives, with no rows.

@@ -2,6 +2,7 @@
 
 pub mod json;
 mod json_values;
+pub mod prefixed;
 pub mod protos;
 mod resolver;
 pub mod schemas;

@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 use tfwire_core::schema::Kind;
 use tfwire_core::wire::{Malformed, Reader, packed, put_varint};
 
+use super::prefixed;
 use crate::api::arrays;
 use crate::ffi::{Buffer, Bytes, Exc, Obj, Res, fail};
 use crate::tree::errors::decode_error;
@@ -14,6 +15,8 @@ type Any<'py> = Bound<'py, PyAny>;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(encode, module)?)?;
     module.add_function(wrap_pyfunction!(decode, module)?)?;
+    module.add_function(wrap_pyfunction!(prefixed::split_prefixed, module)?)?;
+    module.add_function(wrap_pyfunction!(prefixed::join_prefixed, module)?)?;
     module.add_function(wrap_pyfunction!(encode_many, module)?)?;
     module.add_function(wrap_pyfunction!(decode_many, module)?)
 }

@@ -1,0 +1,3 @@
+"""The framings that have no checksum: a module for each."""
+
+__all__: list[str] = []
