@@ -12,14 +12,14 @@ def test_a_program_prints_what_it_does_on_upb(program):
 
 def test_each_public_name_of_googles_exists():
     same_on_both("""
-        import importlib, re, sysconfig, google.protobuf
+        import importlib.metadata, re, google.protobuf
 
         for name in '''any descriptor descriptor_database descriptor_pool duration json_format
             message message_factory proto proto_builder proto_json proto_text reflection
             runtime_version service_reflection symbol_database text_encoding text_format timestamp
             unknown_fields internal.builder internal.wire_format'''.split():
             module = importlib.import_module(f"google.protobuf.{name}")
-            path = sysconfig.get_path("purelib")
+            path = importlib.metadata.distribution("protobuf").locate_file("")
             source = open(f"{path}/google/protobuf/{name.replace('.', '/')}.py").read()
             names = re.findall(r"(?m)^(?:def|class) ([A-Za-z]\\w*)", source)
             print(name, [each for each in names if not hasattr(module, each)])

@@ -207,3 +207,11 @@ def test_what_upb_lacks():
     numbers.extend(numbers)
     message.leaves.extend(message.leaves)
     assert (numbers, len(message.leaves)) == ([5, 6, 5] * 2, 2)
+
+
+def test_appending_a_message_gives_the_copy_that_the_list_holds(three):
+    message = three.All()
+    leaf = type(three.All().leaves.add())()
+    copy = message.leaves.append(leaf)
+    assert copy is message.leaves[0] and copy is not leaf
+    assert message.many_int32.append(1) is message.many_string.append("a") is None

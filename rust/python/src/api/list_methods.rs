@@ -98,7 +98,12 @@ fn append(list: &List, value: &Obj) -> Res<Obj> {
         list.edit_numbers().push(bits);
     } else {
         let word = or_touch(list, to_word(list, value))?;
+        // As in upb, a list of messages gives the copy that it now holds.
+        let copy = list.member.kind.is_message().then(|| word.object());
         list.push_word(word);
+        if let Some(copy) = copy.flatten() {
+            return Ok(copy);
+        }
     }
     Ok(Obj::none(list.gil()))
 }

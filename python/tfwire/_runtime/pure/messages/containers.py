@@ -137,9 +137,10 @@ class RepeatedCompositeContainer(_List):
         self._data_.append(message)
         return message
 
-    def append(self, value: Message, /) -> None:
+    def append(self, value: Message, /) -> Message:
         tree.attach(self)
-        self._data_.append(self._copy(value))
+        self._data_.append(copy := self._copy(value))
+        return copy
 
     def extend(self, values: Iterable[Message], /) -> None:
         tree.attach(self)
