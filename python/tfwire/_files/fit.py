@@ -14,9 +14,9 @@ from tfwire._base.signatures import CONTROL
 from tfwire._runtime.shared import wire
 
 if TYPE_CHECKING:
-    from tfwire.protobuf.descriptor import Descriptor
+    from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor
 
-__all__ = ["LENGTH", "Fit", "outline"]
+__all__ = ["LENGTH", "Fit", "outline", "wire_type_of"]
 
 LENGTH = wire.DELIMITED
 _STRING = 9
@@ -32,6 +32,11 @@ _WIRE_TYPES = {
 # a list at each depth.
 _FIELDS = 16
 _ELEMENTS = (4, 2, 1, 1, 1)
+
+
+def wire_type_of(field: FieldDescriptor) -> int:
+    """The wire type of one value of the field."""
+    return _WIRE_TYPES.get(field.type, wire.VARINT)
 
 
 def outline(data: bytes, start: int = 0, end: int = 1 << 32) -> Iterator[tuple[int, int, int, int]]:
@@ -79,7 +84,7 @@ class Fit:
             elif field is None:
                 self.unknown += count == 1
                 self.odd += wire_type == wire.START_GROUP
-            elif wire_type != _WIRE_TYPES.get(field.type, wire.VARINT) and not (
+            elif wire_type != wire_type_of(field) and not (
                 wire_type == LENGTH and field.is_repeated
             ):
                 self.faults.append(f"{path}{field.name} (field {number}) holds another type")

@@ -23,11 +23,12 @@ from tfwire.protobuf.message_factory import GetMessageClass
 if TYPE_CHECKING:
     from tfwire.protobuf.descriptor import Descriptor
 
-__all__ = ["RecordsError", "load"]
+__all__ = ["RecordsError", "is_worth_mapping", "load", "main_file", "mapped"]
 
 _M = TypeVar("_M", bound=Message)
 
 _DESCRIPTOR_SET = "google.protobuf.FileDescriptorSet"  # which a GraphDef parses as
+_LARGE = 8 << 20
 _CONVINCING = 4  # more fields than this do not fit a type by chance
 
 
@@ -87,7 +88,7 @@ def load(
         if isinstance(source, str | os.PathLike):
             name = os.fspath(source)
             if in_folder := os.path.isdir(name):
-                name = _main_file(name, wanted)
+                name = main_file(name, wanted)
             file = stack.enter_context(open(name, "rb", buffering=0))
         elif hasattr(source, "read"):
             file, name = source, str(getattr(source, "name", "the input"))
@@ -99,7 +100,7 @@ def load(
         try:
             if re.search(r"\.data-\d+-of-\d+\Z", name):
                 raise DecodeError(f"the file is {foreign.CHECKPOINT_DATA}")
-            data = _mapped(name) if mmap else None
+            data = mapped(name) if mmap else None
             if data is None:
                 data = read_all(
                     file, lambda head: _check_head(head, wanted), max_decompressed_bytes
@@ -116,7 +117,8 @@ def load(
     return message
 
 
-def _main_file(folder: str, wanted: Descriptor | None) -> str:
+def main_file(folder: str, wanted: Descriptor | None) -> str:
+    """The file that a folder stands for."""
     if family := kinds.family_of(wanted):
         return family.main_file(folder)
     names = sorted(os.listdir(folder))
@@ -135,7 +137,12 @@ class _Mapped(_mmap.mmap):
     path: str
 
 
-def _mapped(path: str) -> Any:
+def is_worth_mapping(path: str) -> bool:
+    """Whether a command should map the file. A small one is read, so it may change meanwhile."""
+    return os.path.isfile(path) and os.path.getsize(path) >= _LARGE
+
+
+def mapped(path: str) -> Any:
     """The file, if it is plain binary. Others have to be read, and the smallest gain nothing."""
     if not os.path.isfile(path) or os.path.getsize(path) < foreign.HEAD:
         return None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfwire._base.errors import Error
 from tfwire._files.kinds import describe
-from tfwire._files.load import load
+from tfwire._files.load import is_worth_mapping, load
 from tfwire._tf.files.folders import MODEL_FILES, model_file
 from tfwire.checkpoint._paths import companion, find_prefix, has_index, own_prefix, prefixes_in
 
@@ -59,12 +59,18 @@ class Stored(NamedTuple):
         return Stored(self.path, None, find_prefix(self.path), None)
 
 
-def open_stored(source: str | os.PathLike[str], *, allow_unknown_field: bool) -> Stored:
-    """Opens a message's file, a SavedModel's folder, or a checkpoint by any of its names."""
+def open_stored(
+    source: str | os.PathLike[str], *, allow_unknown_field: bool, map_large: bool = False
+) -> Stored:
+    """Opens a message's file, a SavedModel's folder, or a checkpoint by any of its names.
+
+    With `map_large`, a large file is parsed where it lies, as by `load(mmap=True)`.
+    """
     path = os.fspath(source)
     if prefix := find_prefix(path) if holds_checkpoint(path) else own_prefix(path):
         return Stored(path, None, prefix, None)
-    message = load(path, allow_unknown_field=allow_unknown_field)
+    mmap = map_large and is_worth_mapping(model_file(path) or path)
+    message = load(path, allow_unknown_field=allow_unknown_field, mmap=mmap)
     folder = None
     if message.DESCRIPTOR.name == "SavedModel":
         parent, name = os.path.split(path)

@@ -14,11 +14,14 @@ from tfwire._files.load import RecordsError
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, name_options, unknown_field_option
 from tfwire.cli._progress import progress
+from tfwire.cli._show._pipes import is_pipe, on_disk
 from tfwire.cli._types import is_model, type_options
 
 __all__ = ["command"]
 
 _BRIEF = 15  # rows of a long list that are shown without --all
+_ITEMS = 5  # the same for the items of a list in a message
+_FORMATS = ("auto", "message", "delimited", "be32", "le32", "grpc", "tfrecord", "jsonl")
 
 
 @click.command()
@@ -27,45 +30,69 @@ _BRIEF = 15  # rows of a long list that are shown without --all
     "--all",
     "everything",
     is_flag=True,
-    help="List every op, input, output and tag, or every value.",
+    help="List every op, input, output and tag; or every message and value, whole.",
 )
+@click.option("--field", metavar="PATH", help='Print one part, such as node[0].attr["value"].')
 @click.option("--split", metavar="NAME", help="The split of a TensorFlow Datasets folder.")
 @type_options
 @click.option("--raw", is_flag=True, help="Print the fields of any protobuf, with no schema.")
+@click.option(
+    "--from",
+    "format",
+    type=click.Choice(_FORMATS),
+    default="auto",
+    help="The framing, if the content does not tell it. Needs --type or --raw.",
+)
 @unknown_field_option
 @json_option
 def command(
     path: str,
     everything: bool,
+    field: str | None,
     split: str | None,
     cls: Any,
     raw: bool,
+    format: str,
     allow_unknown_field: bool,
     as_json: bool,
 ) -> None:
     """Say what a file or folder is and what it holds.
 
     PATH is a SavedModel, graph, meta graph, op list, checkpoint, TFRecord or event file; or,
-    with --type or --raw, any message.
+    with --type or --raw, any file of messages. - is standard input.
     """
     most = None if everything else _BRIEF
     if split is not None:
-        if raw or cls:
-            raise click.UsageError("--split goes with neither --type nor --raw.")
+        if raw or cls or field is not None or format != "auto":
+            raise click.UsageError("--split goes with none of --type, --raw, --field and --from.")
         _show_records(path, most, as_json, split)
         return
-    if raw:
-        from tfwire.cli._show import _raw
-
-        if cls or as_json:
-            raise click.UsageError("--raw goes with neither --type nor --json.")
-        _raw.show(path)
+    if raw and (cls or as_json):
+        raise click.UsageError("--raw goes with neither --type nor --json.")
+    if format != "auto" and not (cls or raw):
+        raise click.UsageError("--from needs --type or --raw.")
+    # A model's folder or prefix stands for more than one file.
+    is_stored = cls and is_model(cls) and not (os.path.isfile(path) or is_pipe(path))
+    if not raw and field is None and (is_stored or not cls):
+        with on_disk(path) as file:
+            _summarise(file, most, allow_unknown_field, as_json)
         return
-    if cls and not is_model(cls):
-        from tfwire.cli._show import _message
 
-        _message.show(path, cls, most, allow_unknown_field, as_json)
-        return
+    from tfwire.cli._show import _input, _message
+
+    brief = None if everything else _ITEMS
+    with _input.contents(path, cls, format, allow_unknown_field, raw=raw) as found:
+        if raw:
+            _message.show_raw(found, field, brief)
+        elif field is not None:
+            _message.show_part(found, field, brief, as_json)
+        elif is_model(cls) and found.path:
+            _summarise(found.path, most, allow_unknown_field, as_json)
+        else:
+            _message.show(found, brief, as_json)
+
+
+def _summarise(path: str, most: int | None, allow_unknown_field: bool, as_json: bool) -> None:
     from tfwire._tf.files.folders import model_file
     from tfwire.cli._show import _model
     from tfwire.ops._stored import holds_checkpoint, open_stored
@@ -81,14 +108,9 @@ def command(
             return
     try:
         with progress(f"Reading {path}"):
-            stored = open_stored(path, allow_unknown_field=allow_unknown_field)
+            stored = open_stored(path, allow_unknown_field=allow_unknown_field, map_large=True)
             summary = _model.summarise(stored)
-    except RecordsError as error:
-        if not os.path.isfile(path):
-            raise click.ClickException(
-                f"{path}: the pipe holds records, and can be read only once; "
-                "send it to `tfwire records -`"
-            ) from error
+    except RecordsError:
         _show_records(path, most, as_json)
         return
     if as_json:

@@ -1,58 +1,122 @@
-"""Shows a message of any type, as text format with the long parts cut."""
+"""Shows a file of messages of any type: all of each message, one part, or its raw fields."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from io import StringIO
-from itertools import islice
 from typing import Any
 
-from tfwire._runtime.backend import messages
+import click
+
+from tfwire._base.errors import DecodeError
+from tfwire._files import part
+from tfwire._files.level import Level
 from tfwire.cli import _output as out
-from tfwire.cli._typed import document_of, one_or_many
-from tfwire.protobuf import text_format
-from tfwire.protobuf.message import Message
+from tfwire.cli._show import _raw, _values
+from tfwire.cli._show._input import Contents
 
-__all__ = ["show"]
-
-_LONGEST = 80  # of a string or bytes that is shown whole without --all
+__all__ = ["show", "show_part", "show_raw"]
 
 
-def show(path: str, cls: Any, most: int | None, allow_unknown_field: bool, as_json: bool) -> None:
-    found = one_or_many(path, cls, allow_unknown_field)
-    facts: dict[str, Any] = {"kind": "Message", "type": cls.DESCRIPTOR.full_name}
-    if not isinstance(found, cls):
-        first = next(found, None)
-        facts |= {"kind": "TFRecord", "records": (first is not None) + sum(1 for _ in found)}
-        found = first
+def show(found: Contents, most: int | None, as_json: bool) -> None:
+    """Of many messages, prints the count and the first; or every one, if `most` is None."""
+    facts: dict[str, Any] = {
+        "kind": {"message": "Message", "tfrecord": "TFRecord"}.get(found.format, "Messages"),
+        "type": found.type.full_name,
+        "format": found.format if found.is_many and found.format != "tfrecord" else None,
+        "compression": found.compression,
+        "wrapping": found.wrapping,
+    }
+    levels = (Level(found.type, [payload]) for payload in found.payloads)
+    if found.is_many and most is None and not as_json:
+        out.fields((key.capitalize(), value) for key, value in facts.items())
+        for number, level in enumerate(levels):
+            out.heading(f"# record {number}")
+            _values.print_fields(level, None)
+        return
+    first = next(levels, None)
+    if found.is_many:
+        facts["records"] = (first is not None) + sum(1 for _ in found.payloads)
     if as_json:
-        out.print_json(facts | {"message": None if found is None else document_of(found)})
+        facts = {key: value for key, value in facts.items() if value is not None}
+        out.print_json(facts | {"message": first and _values.document_of(first)})
         return
     out.fields((key.capitalize(), value) for key, value in facts.items())
-    if found is not None:
-        out.heading("First record" if "records" in facts else "Fields")
-        for line in _lines(found, most and most // 3, ""):
-            out.line(line)
+    if first:
+        out.heading("First record" if found.is_many else "Fields")
+        _values.print_fields(first, most)
 
 
-def _lines(message: Any, most: int | None, indent: str) -> Iterator[str]:
-    for field, value in Message.ListFields(message):
-        name = f"[{field._text_name}]" if field.is_extension else field._text_name
-        items = value if field.is_repeated else [value]
-        if hasattr(value, "GetEntryClass"):
-            entry = value.GetEntryClass()
-            items = (entry(key=key, value=item) for key, item in value.items())
-        for item in islice(items, most):
-            if field.message_type:
-                yield f"{indent}{name} {{"
-                yield from _lines(item, most, indent + "  ")
-                yield f"{indent}}}"
-                continue
-            is_cut = most and isinstance(item, str | bytes) and len(item) > _LONGEST
-            text = StringIO()
-            text_format.PrintFieldValue(field, item[: _LONGEST // 2] if is_cut else item, text)
-            yield f"{indent}{name}: {text.getvalue()}" + (
-                f"  # {len(item):,} long" if is_cut else ""
-            )
-        if most and field.is_repeated and len(value) > most:
-            yield f"{indent}# and {len(value) - most:,} more of {name}; --all shows them"
-    if unknown := len(messages.unknown_bytes(message)):
-        yield f"{indent}# and {out.size(unknown)} of fields that the type lacks; --raw shows them"
+def show_part(found: Contents, path: str, most: int | None, as_json: bool) -> None:
+    """Prints the part of each message that has it. JSON has a line for every message."""
+    steps = part.steps_of(found.type, path)
+    last = steps[-1]
+    is_block = last.field.message_type or (last.field.is_repeated and last.key is None)
+    absent, any_found = None, False
+    for number, payload in enumerate(found.payloads):
+        parts = part.find(Level(found.type, [payload]), steps, None if as_json else most)
+        try:
+            if as_json:
+                values = [_values.json_of(each) for each in parts]
+                value = values if part.is_many(steps) else values[0]
+                out.print_json(value, indent=None if found.is_many else 2)
+            else:
+                is_titled = found.is_many and (is_block or part.is_many(steps))
+                title = f"# record {number}" if is_titled else ""
+                _print_parts(parts, most, title, bool(is_block and part.is_many(steps)))
+            any_found = True
+        except part.Absent as error:
+            absent = absent or f"record {number}: " * found.is_many + str(error)
+            if as_json and found.is_many:
+                out.print_json(None)
+    _require(found, any_found, absent)
+
+
+def _print_parts(parts: Iterator[part.Part], most: int | None, title: str, numbered: bool) -> None:
+    for number, each in enumerate(parts):
+        if title and not number:
+            print(title)
+        if number == most:
+            print(f"# and {1 + sum(1 for _ in parts):,} more; --all shows them")
+            return
+        if numbered:
+            print(f"# match {number}")
+        _values.print_part(each, most)
+
+
+def show_raw(found: Contents, path: str | None, most: int | None) -> None:
+    """Prints `most` messages, or else the part of every one."""
+    steps = None if path is None else _raw.steps_of(path)
+    if layers := [each for each in (found.wrapping, found.compression) if each]:
+        print(f"# {', '.join(layers)}; offsets are in the decoded bytes")
+    absent, any_found = None, False
+    for number, payload in enumerate(found.payloads):
+        if number == most and not steps:
+            more = 1 + sum(1 for _ in found.payloads)
+            print(f"# and {more:,} more records; --all shows them")
+            return
+        if found.is_many:
+            named = f" ({found.format})" if not number and found.format != "tfrecord" else ""
+            print(f"# record {number}{named}")
+        place = f"record {number}: " * found.is_many
+        try:
+            _raw.print_raw(payload, most, steps)
+            any_found = True
+        except part.Absent as error:
+            absent = absent or f"{place}{error}"
+        except DecodeError as error:
+            known = "" if found.is_many else _what_it_is(payload)
+            raise click.ClickException(f"{found.name}: {place}{error}{known}") from error
+    _require(found, any_found, absent)
+
+
+def _what_it_is(data: memoryview) -> str:
+    from tfwire._files import foreign
+
+    kind = foreign.identify(bytes(data[: foreign.HEAD]))
+    return f"; the file is {kind}" if kind and kind != foreign.RECORDS else ""
+
+
+def _require(found: Contents, any_found: bool, absent: str | None) -> None:
+    if absent and not any_found:
+        lead = "no record has that part; " if found.is_many else ""
+        raise click.ClickException(f"{found.name}: {lead}{absent}")
