@@ -44,7 +44,7 @@ def model(op="Relu", count=9):
 def test_an_onnx_model():
     onnx.save(model(), "a.onnx")
     shown = output("show", "a.onnx", *ONNX)
-    assert 'op_type: "Relu"' in shown and "4 more of node" in shown and "5,000 long" in shown
+    assert 'op_type: "Relu"' in shown and "4 more of node" in shown and "5,000 bytes long" in shown
     assert "\x1b" not in shown and output("show", "a.onnx", "--all", *ONNX).count("Relu") == 9
     expected = json_format.MessageToDict(model(), preserving_proto_field_name=True)
     assert json.loads(output("show", "a.onnx", "--json", *ONNX))["message"] == expected
@@ -111,7 +111,8 @@ def test_raw_prints_what_protoc_does():
         Path("m").write_bytes(data)
         command = [protoc.get_protoc_path(), "--decode_raw"]
         expected = subprocess.run(command, input=data, capture_output=True, check=True).stdout
-        assert re.sub(r"(?m)^ *\d+  ", "", output("show", "--raw", "m")) == expected.decode()
+        shown = output("show", "--raw", "--all", "m")
+        assert re.sub(r"(?m)^ *\d+  ", "", shown) == expected.decode()
 
 
 def test_raw_prints_what_is_sound_before_the_fault():

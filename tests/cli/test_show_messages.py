@@ -261,3 +261,25 @@ def test_a_large_model_is_not_copied():
     done = subprocess.run([sys.executable, "-c", LIMITED, *cases], capture_output=True)
     assert done.returncode == 0, done.stderr
     assert len(done.stdout) < 50_000 and b"33,554,432 bytes long" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("format", "said"),
+    [
+        ("delimited", "varint lengths"),
+        ("be32", "big-endian"),
+        ("le32", "little-endian"),
+        ("grpc", "gRPC frames"),
+        ("jsonl", "JSON lines"),
+    ],
+)
+def test_load_names_another_framing(format, said):
+    Path("m").write_bytes(framed(format))
+    with pytest.raises(tfwire.DecodeError, match=f"{said}.*tfwire.messages.read"):
+        tfwire.load("m", compile_proto(TEXT).Net)
+
+
+def test_one_line_of_json_is_one_message():
+    Path("m").write_text('{"name": "net", "new": 1}\n')
+    assert "'new'" in error("show", "m", *NET).replace('"', "'")
+    assert document("show", "m", "--allow-unknown-field", *NET)["kind"] == "Message"

@@ -171,6 +171,9 @@ def _parse(name: str, data: bytes, wanted: Descriptor | None, lenient: bool, dep
     except Error:
         if found := foreign.identify(data[: foreign.HEAD]) or foreign.identify_table(name, data):
             raise _foreign_error(found, wanted) from None
+        from tfwire._files.framed import refuse_framed
+
+        refuse_framed(data, wanted)
         raise
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import click
 
 from tfwire._base.errors import DecodeError
-from tfwire._base.signatures import is_gzip
+from tfwire._base.signatures import is_gzip, is_zstd
 from tfwire._files.load import RecordsError, is_worth_mapping, load, main_file, mapped
 from tfwire._io.sources import Source
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
@@ -66,7 +66,7 @@ def contents(
 
 def _streamed(file: Opened, cls: Any, is_guessed: bool) -> Contents | None:
     """None for a file that is better read as one message, from its path."""
-    is_plain = not file.wrapping and file.compression in (None, "gzip")
+    is_plain = not file.wrapping and file.compression in (None, "gzip", "zstd")
     if file.format == "message" and is_plain:
         return None
     payloads = file.payloads()
@@ -113,7 +113,8 @@ def _loaded(name: str, path: str, cls: Any, allow_unknown_field: bool) -> Conten
 
 def _bytes(name: str, path: str) -> Contents:
     with open(path, "rb") as file:
-        compression = "gzip" if is_gzip(file.peek(2)) else None
+        head = file.peek(4)
+        compression = "gzip" if is_gzip(head) else "zstd" if is_zstd(head) else None
         if is_worth_mapping(path) and not compression:
             data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
         else:
