@@ -12,13 +12,19 @@ from pathlib import Path
 
 import pytest
 from google.protobuf import json_format, text_format
+from google.protobuf.message import DecodeError
 
 import tfwire
 from tests.support.command import document, error, output, run
-from tests.support.compile import PROTOS, both, compile_proto, descriptor_set
+from tests.support.compile import both, compile_proto, descriptor_set
 from tests.support.generate import Encoder
 from tests.support.small_models import EXAMPLE
 from tfwire import varint
+from tfwire._files import part
+from tfwire._files.level import Level
+from tfwire.cli import _output
+from tfwire.cli._show import _values
+from tfwire.protobuf.text_encoding import CUnescape
 
 TEXT = """
 syntax = "proto3";
@@ -70,28 +76,42 @@ def piped(data, *arguments):
 
 
 @pytest.mark.parametrize("name", ["two.All", "three.All", "edition.All", "two.Set"])
-def test_text_and_json_are_googles_for_any_encoding(name):
-    rng, (_, theirs) = random.Random(0), both(name)
-    schema = (PROTOS / f"{name.split('.')[0]}.proto").read_text("utf-8")
-    Path("set").write_bytes(descriptor_set(schema))
-    options = "--proto", "set", "--type", name, "--from", "message"
-    for _ in range(15):
+def test_text_and_json_are_googles_for_any_encoding(name, capsys):
+    rng, (ours, theirs), compared = random.Random(0), both(name), 0
+    for _ in range(40):
         data = Encoder(rng, odd=True).message(theirs.DESCRIPTOR)
-        expected = theirs.FromString(data)
-        expected.DiscardUnknownFields()
-        if not expected.ListFields():
+        try:
+            expected = theirs.FromString(data)
+            expected.DiscardUnknownFields()
+            wanted = text_format.MessageToString(expected).replace("two.Leaf]", "two.set_leaf]")
+        except (DecodeError, UnicodeDecodeError, TypeError):  # the last two, of bad UTF-8 in maps
             continue
-        Path("m").write_bytes(data)
-        text = output("show", "m", "--all", *options).partition("Fields\n")[2]
-        # Hidden characters are escaped, so both texts go through google's parser.
-        same = [text_format.Parse(each, theirs()) for each in (text, str(expected))]
-        assert str(same[0]) == str(same[1])
+        level = Level(ours.DESCRIPTOR, [memoryview(data)])
+        _values.print_fields(level, None)
+        text = re.sub(r"(?m)^ *# and .*\n", "", capsys.readouterr().out)
+        assert _tree(iter(text.split("\n"))) == _tree(iter(wanted.split("\n")))
+        compared += 1
         try:
             whole = json_format.MessageToDict(expected, preserving_proto_field_name=True)
         except (json_format.Error, ValueError, TypeError):
             continue
-        for key in rng.sample(sorted(whole), min(len(whole), 3)):
-            assert document("show", "m", "--field", key, *options) == whole[key], key
+        for key, value in whole.items():
+            if "b'" not in str(value) and 'b"' not in str(value):  # google's form of bad UTF-8
+                [found] = part.find(level, part.steps_of(ours.DESCRIPTOR, key), None)
+                shown = json.dumps(_output._finite(_values.json_of(found)))
+                assert json.loads(shown) == value, key
+    assert compared > 10
+
+
+def _tree(lines):
+    """The fields by name, with strings unescaped: `show` escapes more, and sorts extensions."""
+    found = []
+    while (line := next(lines).strip(" ")) not in ("", "}"):
+        name, _, value = line.partition(": ")
+        if name in ("key", "value") and re.fullmatch(r'0|0.0|""|false|BLACK', value):
+            continue  # which google leaves out of a proto3 map's entry
+        found.append((name, CUnescape(value) if value else _tree(lines)))
+    return sorted(found, key=lambda each: each[0])
 
 
 def test_long_values_and_lists_are_cut_with_their_sizes():

@@ -65,7 +65,11 @@ class Fields:
         # For each list: the wire type and value of each kept record, and how many items it skips.
         self._lists: dict[Any, list[tuple[int, memoryview, int]]] = {}
         known: dict[int, Any] = {}
-        for part in level.parts:
+        parts = level.parts
+        if level.type.is_extendable and level.type.GetOptions().message_set_wire_format:
+            # Its items have rules of their own, which the parser applies.
+            parts = [memoryview(Message.SerializePartialToString(level.message()))]
+        for part in parts:
             for number, wire_type, value, size in _records(part, level.type):
                 if (tag := number << 3 | wire_type) not in known:
                     known[tag] = _field(level.type, number, wire_type)

@@ -81,7 +81,7 @@ def _streamed(file: Opened, cls: Any, is_guessed: bool) -> Contents | None:
         if len(start) <= is_json:
             return None
         payloads = chain(start, payloads)
-    views = map(memoryview, _valid(file, payloads, cls) if cls else payloads)
+    views = (memoryview(each) for each in (_valid(file, payloads, cls) if cls else payloads))
     layers = file.format, file.compression, file.wrapping
     return Contents(file.name, cls and cls.DESCRIPTOR, views, *layers)
 
