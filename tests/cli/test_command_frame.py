@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import tfwire
-from tests.support.command import error, output
+from tests.support.command import document, error, output
 from tests.support.records import example, framed
 from tests.support.small_models import EXAMPLE, add_constant, frozen_graph
 from tfwire.cli import _output
@@ -101,9 +101,9 @@ def test_a_misspelt_or_forgotten_command():
     assert f"did you mean `tfwire show {EXAMPLE}`?" in error(EXAMPLE)
 
 
-@pytest.mark.parametrize("name", ["show", "check", "weights"])
+@pytest.mark.parametrize("name", ["check", "weights"])
 def test_a_dash_names_the_commands_that_read_it(name):
-    assert "only convert, records and scalars" in error(name, "-")
+    assert "only show, convert, records and scalars" in error(name, "-")
 
 
 @pytest.mark.parametrize("name", ["show", "check", "weights", "records", "scalars"])
@@ -112,9 +112,9 @@ def test_a_url_is_named_as_one(name):
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
-def test_records_in_a_pipe_are_not_shown_in_part():
+def test_records_in_a_pipe_are_shown():
     source, sink = os.pipe()
     with open(source, "rb"):
         with open(sink, "wb") as file:
             file.write(framed(example(id=[1])))
-        assert "tfwire records -" in error("show", f"/dev/fd/{source}")
+        assert document("show", f"/dev/fd/{source}")["records"] == 1
