@@ -1,7 +1,6 @@
 """`tfwire diff`."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
 from typing import Any
 
 import click
@@ -76,20 +75,15 @@ def _paths(a: str, b: str, allow_unknown_field: bool) -> dict[str, str]:
 
 
 def _by_field(a: str, b: str, cls: Any, allow_unknown_field: bool) -> Iterator[Difference]:
-    from tfwire.cli._fields import changes
+    from tfwire._compare.fields import changes
+    from tfwire._compare.streams import stream_changes
     from tfwire.cli._typed import one_or_many
 
-    sides = [one_or_many(path, cls, allow_unknown_field) for path in (a, b)]
-    are_single = all(isinstance(side, cls) for side in sides)
-    pairs = zip_longest(*([side] if isinstance(side, cls) else side for side in sides))
-    for row, (old, new) in enumerate(pairs):
-        if old is None or new is None:
-            yield Difference(
-                change="added" if old is None else "removed", kind="record", name=str(row)
-            )
-            continue
-        for change, path, detail in changes(old, new, "" if are_single else f"[{row}]."):
-            yield Difference(change=change, kind="field", name=path, detail=detail)
+    old, new = (one_or_many(path, cls, allow_unknown_field) for path in (a, b))
+    if isinstance(old, cls) and isinstance(new, cls):
+        return changes(old, new)
+    old, new = ([side] if isinstance(side, cls) else side for side in (old, new))
+    return stream_changes(old, new, cls)
 
 
 def _describe(item: Difference, with_tags: bool) -> str:
