@@ -105,7 +105,7 @@ def test_verify(uneven, damaged):
 
 def test_damage_is_an_error_unless_skipped(damaged, tmp_path):
     assert "at byte 31; pass --skip-bad" in error("records", damaged)
-    assert "run `tfwire records` and pass --skip-bad" in error("show", damaged)
+    assert error("show", damaged).endswith("at byte 31\n")
     status, _, err = run("records", damaged, "--skip-bad", "-o", tmp_path / "a.parquet")
     assert (status, err.count("warning")) == (0, 1)
     assert pq.read_table(tmp_path / "a.parquet").to_pydict() == {"id": [10, 12]}

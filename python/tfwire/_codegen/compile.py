@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
 from tfwire._runtime.backend import native_only
@@ -83,7 +84,13 @@ class _Sources:
         name = path.relative_to(root).as_posix()
         if self._paths.get(name, path) != path:
             raise self.error(
-                name, None, f"{path} has the same name; put a folder above both in include"
+                name,
+                None,
+                f"{path} has the same name"
+                + advise(
+                    "; put a folder above both in {include}",
+                    shell="; name a folder above both with {include}",
+                ),
             )
         self._add(name, path, text)
         return name
@@ -106,8 +113,8 @@ class _Sources:
                 self._add(name, found, self._read(found))
             else:
                 searched = ", ".join(map(str, self._folders))
-                problem = (
-                    f"the import {name!r} is in none of: {searched}; add its folder to include"
+                problem = f"the import {name!r} is in none of: {searched}" + advise(
+                    "; add its folder to {include}", shell="; add its folder with {include}"
                 )
                 raise self.error(importer, at, problem)
 

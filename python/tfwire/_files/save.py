@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Literal, TypeAlias
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import EncodeError, Error
 from tfwire._files.kinds import family_of
 from tfwire._files.suffixes import JSON_LINES, plain_name, refuse_table
@@ -93,7 +94,7 @@ def _encode(message: Message, path: str, format: Format | None, drop_unknown: bo
     if (place := first_unknown_field(message)) and not drop_unknown:
         raise EncodeError(
             f"{place} is not in the schema, and {'text' if format == 'text' else 'JSON'} cannot "
-            "hold it; save as binary, or pass drop_unknown=True to leave it out"
+            "hold it; save as binary" + advise(", or pass {drop_unknown=True} to leave it out")
         )
     pool = type(message).DESCRIPTOR.file.pool
     if format == "text":

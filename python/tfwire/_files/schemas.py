@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
 from tfwire._base.signatures import CONTROL, is_gzip, is_zstd
@@ -122,10 +123,13 @@ def find_class(name: str, paths: Sequence[str], include: Sequence[str] = ()) -> 
 
     short = {descriptor.name: full for full, descriptor in types.items()}
     near = [short[match] for match in difflib.get_close_matches(name.rpartition(".")[2], short)]
-    advice = "for a type of your own, name its .proto file too"
+    advice = advise(
+        "; for a type of your own, name its .proto file too",
+        shell="; for a type of your own, add {proto} FILE",
+    )
     if near or (paths and types):
-        advice = f"try {', '.join(near or list(types)[::-1][:5])}"
-    raise Error(f"no type {name} is in {', '.join(paths) or 'tfwire'}; {advice}")
+        advice = f"; try {', '.join(near or list(types)[::-1][:5])}"
+    raise Error(f"no type {name} is in {', '.join(paths) or 'tfwire'}{advice}")
 
 
 def _is_source(path: Path) -> bool:

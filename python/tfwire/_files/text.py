@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tfwire._base.advice import renamed
 from tfwire._base.errors import DecodeError, Error
 from tfwire._files import foreign, kinds
 from tfwire._files.builtin import find_message
@@ -34,6 +35,7 @@ _TYPE_URL = re.compile(r"type\.googleapis\.com/([\w.]+)")
 # The parsers' errors suggest their own options. These are the names that `load` has for them.
 _OPTION_NAMES = {
     "allow_unknown_extension": "allow_unknown_field",
+    "descriptor_pool": None,
     "ignore_unknown_fields": "allow_unknown_field",
     "max_recursion_depth": "max_depth",
 }
@@ -62,30 +64,28 @@ def parse_text(data: bytes, wanted: Descriptor | None, lenient: bool, max_depth:
     for name in set(_TYPE_URL.findall(text)):
         find_message(pool, name)
     try:
-        if is_json:
-            from tfwire.protobuf import json_format
+        with renamed(_OPTION_NAMES):
+            if is_json:
+                from tfwire.protobuf import json_format
 
-            json_format.Parse(text, message, lenient, pool, max_depth + 1)
-        else:
-            from tfwire.protobuf import text_format
+                json_format.Parse(text, message, lenient, pool, max_depth + 1)
+            else:
+                from tfwire.protobuf import text_format
 
-            text_format.Parse(
-                text,
-                message,
-                descriptor_pool=pool,
-                allow_unknown_field=lenient,
-                allow_unknown_extension=lenient,
-                max_recursion_depth=max_depth + 1,
-            )
+                text_format.Parse(
+                    text,
+                    message,
+                    descriptor_pool=pool,
+                    allow_unknown_field=lenient,
+                    allow_unknown_extension=lenient,
+                    max_recursion_depth=max_depth + 1,
+                )
         if not Message.ListFields(message):
             raise DecodeError(f"the file is empty: it sets no field of {descriptor.name}")
     except Error as error:
         if wanted and kinds.family_of(wanted) and (found := _type_of(head, wanted)):
             kinds.refuse_other_type(found, wanted)
-        explanation = str(error)
-        for theirs, ours in _OPTION_NAMES.items():
-            explanation = explanation.replace(theirs, ours)
-        raise DecodeError(explanation, path=getattr(error, "path", "")) from error
+        raise DecodeError(str(error), path=getattr(error, "path", "")) from error
     return message
 
 

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable
 from typing import Protocol
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.signatures import is_gzip, is_zstd
 from tfwire._io.framings.tfrecord import HEADER, OVERHEAD, starts_record
@@ -134,8 +135,9 @@ class Stream:
             block += piece
             if (claimed := _plain_size(block)) > self._longest:
                 return (
-                    f"the snappy stream has a block of {claimed:,} bytes, above the limit that "
-                    "max_record_bytes and max_decompressed_bytes set,"
+                    f"the snappy stream has a block of {claimed:,} bytes, above the limit"
+                    + advise(" that {max_record_bytes} and {max_decompressed_bytes} set")
+                    + ","
                 )
         if len(prefix) < 4 or len(block) < size:
             return "the snappy stream is truncated"

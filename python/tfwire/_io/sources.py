@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import PurePath
 from typing import IO, Any, TypeAlias
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.wording import listing
 from tfwire._io.file_set import interrupted_in, settle
@@ -214,7 +215,7 @@ def _expand(pattern: str, files_in: Callable[[str], list[str]]) -> list[str]:
     elif matches:
         reason = "The folder holds no files of this kind"
     elif "://" in pattern:
-        reason = "A URL is not a path; pass fsspec.open_files(url) instead"
+        reason = "A URL is not a path" + advise("; pass fsspec.open_files(url) instead")
     else:
         reason = "No file matches" if glob.escape(pattern) != pattern else os.strerror(errno.ENOENT)
     raise FileNotFoundError(errno.ENOENT, reason, pattern)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.signatures import is_gzip, is_zstd
 from tfwire._io.compression import Stream
@@ -41,8 +42,8 @@ def read_all(
     if len(data) > max_decompressed_bytes:
         raise DecodeError(
             f"the file decompresses to more than the limit of {max_decompressed_bytes} bytes; "
-            f"{'gunzip' if kind == 'gzip' else 'unzstd'} it first, "
-            "or pass a larger max_decompressed_bytes to tfwire.load"
+            f"{'gunzip' if kind == 'gzip' else 'unzstd'} it first"
+            + advise(", or pass a larger {max_decompressed_bytes}")
         )
     return data
 

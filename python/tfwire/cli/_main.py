@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import click
 
 import tfwire
+from tfwire._base.advice import Flags, in_shell
 from tfwire._base.wording import did_you_mean
-from tfwire.cli._options import name_options
 from tfwire.cli._output import note
 
-__all__ = ["main"]
+__all__ = ["flags_of", "main"]
 
 # The command NAME is `command` in the module `_NAME`, which is imported only when needed.
 _COMMANDS = [
@@ -56,7 +56,20 @@ class _LazyGroup(click.Group):
             if os.path.exists(args[0]):
                 advice = f"; did you mean `tfwire show {args[0]}`?"
             ctx.fail(f"No such command {args[0]!r}{advice}")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and name != "run":  # whose errors are those of a Python program
+            ctx.with_resource(in_shell(flags_of(command)))
+        return name, command, rest
+
+
+def flags_of(command: click.Command) -> Flags:
+    """The flags that advice may name while the command runs."""
+    return {
+        flag: list(option.type.choices) if isinstance(option.type, click.Choice) else None
+        for option in command.params
+        if isinstance(option, click.Option)
+        for flag in option.opts
+    }
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -95,11 +108,7 @@ def _run(arguments: list[str]) -> int:
     # Not `_group.main`, which gives a closed pipe the status that means "there are findings".
     try:
         with _group.make_context("tfwire", arguments) as context:
-            try:
-                _group.invoke(context)
-            except tfwire.Error as error:
-                command = _group.get_command(context, context.invoked_subcommand or "")
-                raise click.ClickException(name_options(str(error), command)) from error
+            _group.invoke(context)
     except click.exceptions.Exit as stop:
         return stop.exit_code
     return 0

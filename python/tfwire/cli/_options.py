@@ -1,8 +1,7 @@
-"""Options that several commands share, and how advice names them."""
+"""Options that several commands share."""
 
 import contextlib
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable
 
@@ -12,7 +11,6 @@ __all__ = [
     "Command",
     "json_option",
     "limit_option",
-    "name_options",
     "refuse_own_input",
     "unknown_field_option",
 ]
@@ -47,15 +45,3 @@ def refuse_own_input(output: str | None, inputs: Iterable[str]) -> None:
             if is_same:
                 what = "an input" if name == output else f"the same file as the input {name}"
                 raise click.ClickException(f"{output}: this is {what}; name another output")
-
-
-def name_options(advice: str, command: click.Command | None, lead: str = "") -> str:
-    """Where the library advises an argument that `command` has as an option, says the option.
-
-    `lead` goes before each such piece of advice.
-    """
-    for option in command.params if command else ():
-        if isinstance(option, click.Option):
-            argument = rf"\b(pass|higher|larger|raise) {option.name}\b(=True)?"
-            advice = re.sub(argument, rf"{lead}\1 {option.opts[-1]}", advice)
-    return advice

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import tfwire
+from tfwire._base.advice import in_shell
 from tfwire.cli._options import Command, refuse_own_input
 
 __all__ = ["is_model", "type_options"]
@@ -58,13 +59,9 @@ def _find(name: str, protos: list[str], include: list[str]) -> Any:
 
     from tfwire._files.schemas import find_class
 
-    try:
+    # The command's other flags are for its input, and do nothing for a schema.
+    with in_shell({"--proto": None, "-I": None}):
         return find_class(name, protos, include)
-    except tfwire.Error as error:
-        advice = str(error).replace("name its .proto file too", "add --proto FILE")
-        raise click.ClickException(
-            advice.replace("its folder to include", "its folder with -I")
-        ) from error
 
 
 def is_model(cls: Any) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from tfwire import varint
+from tfwire._base.advice import advise
 from tfwire._base.wording import listing
 from tfwire.columns._arrow import native
 from tfwire.protobuf.descriptor import Descriptor
@@ -49,8 +50,10 @@ def other_type(root: Descriptor, expected: list[int], payload: bytes) -> str:
     name = found.full_name if found else "another type"
     return (
         f"its header names {name} (message indexes [{listing(list(map(str, indexes)))}]), "
-        f"not {root.full_name} ({expected}); split a mixed topic with columns.headers, or, if the "
-        "writer's file has its types in another order, pass its indexes as confluent="
+        f"not {root.full_name} ({expected})"
+    ) + advise(
+        "; split a mixed topic with columns.headers, or, if the writer's file has its types in "
+        "another order, pass its indexes as confluent="
     )
 
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._io.parallel import ordered_map, thread_count
@@ -43,14 +44,20 @@ class Decoder:
         self._has_headers = options["headers"]
         self._layout, self._has_filename = Layout(root, options), filename
         if filename and _FILENAME in self._layout.names:
-            raise ValueError(f"a field is named {_FILENAME}; leave it out, or filename=True")
+            raise ValueError(
+                f"a field is named {_FILENAME}" + advise("; leave it out, or {filename=True}")
+            )
         unknown = options["unknown"]
-        self._cure = 'pass unknown="keep" or "drop"'
+        self._cure = advise(
+            '; pass {unknown="keep"} or "drop"', shell="; pass {drop_unknown=True} to leave it out"
+        )
         if options["fields"] is not None or self._layout.rows:
             unknown = "drop"
         elif unknown == "keep" and _UNKNOWN in self._layout.names:
             unknown = "raise"
-            self._cure = f'a field has taken the name {_UNKNOWN}, so pass unknown="drop"'
+            self._cure = f"; a field has taken the name {_UNKNOWN}" + advise(
+                ', so pass {unknown="drop"}', shell=", so pass {drop_unknown=True}"
+            )
         self._native = native().Decoder(
             root._concrete_class,
             Planner(self._layout, options, portable).plan(root),
@@ -140,9 +147,15 @@ class Decoder:
         if cause == "OtherType" and self._indexes:
             why = other_type(self._root, self._indexes, payload)
         if not (at or self._indexes) and native().header(payload):
-            why += "; for a value from Kafka with Confluent's header, pass confluent=True"
+            why += advise("; for a value from Kafka with Confluent's header, pass {confluent=True}")
         if cause == "Unknown":
-            why += f"; {self._cure}"
+            why += self._cure
+        elif cause == "TooDeep":
+            why += advise("; pass a higher {max_depth} to allow it")
+        elif cause == "FarTime":
+            why += advise('; pass {time_unit="us"}')
+        elif cause == "OddTime":
+            why += advise("; select its parts with {fields}")
         row += before + start
         error = DecodeError(f"{where}row {row} ({self._root.full_name}): {why}", at, path)
         error.row = row

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._files.fit import Fit
@@ -69,7 +70,11 @@ class Screen:
             return False if fitting else None
         (row, why), name = misfits[0], self._root.full_name
         error = DecodeError(
-            f"{where}row {row} is not of the type {name}: {why}; pass the class that wrote it", 0
+            f"{where}row {row} is not of the type {name}: {why}"
+            + advise(
+                "; pass the class that wrote it", shell="; name the type that wrote it with {type}"
+            ),
+            0,
         )
         error.row = row
         if not self._is_tolerant:

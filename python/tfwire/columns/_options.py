@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypedDict, cast, get_args
 
+from tfwire._base.advice import advise
 from tfwire.records._blocks import Options
 
 __all__ = ["DEFAULTS", "PATH_LISTS", "Decoding", "Reading", "checked"]
@@ -86,11 +87,17 @@ def checked(given: Decoding) -> Decoding:
     if not isinstance(options["rows"], str | None):
         raise TypeError(f"rows takes one path, such as 'entity.vehicle', not {options['rows']!r}")
     if options["parents"] and options["rows"] is None:
-        raise ValueError("parents goes with rows; to choose columns, pass fields")
+        raise ValueError(
+            advise("{parents} goes with {rows}") + advise("; to choose columns, pass {fields}")
+        )
     if options["unknown"] == "raise" and (options["fields"], options["rows"]) != (None, None):
-        raise ValueError("unknown='raise' is for whole messages; fields and rows leave data out")
+        raise ValueError(
+            advise("{unknown='raise'} is for whole messages; {fields} and {rows} leave data out")
+        )
     if options["headers"] and not options["confluent"]:
-        raise ValueError("headers gives Confluent's headers, so it goes with confluent=True")
+        raise ValueError(
+            advise("{headers} gives Confluent's headers, so it goes with {confluent=True}")
+        )
     if options["max_depth"] < 0:
         raise ValueError("max_depth must not be negative")
     return cast(Decoding, options)

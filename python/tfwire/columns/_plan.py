@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._runtime.shared.json_forms import special_form
 from tfwire.columns._options import Decoding
@@ -47,7 +48,8 @@ class Planner:
         self._columns += len(wanted)
         if self._columns > _MAX_COLUMNS:
             raise Error(
-                f"the type has more than {_MAX_COLUMNS:,} columns; choose some with fields="
+                f"the type has more than {_MAX_COLUMNS:,} columns"
+                + advise("; choose some with {fields=}")
             )
         # The types that hold the rows, or a parent, do not make those recursive.
         outer = (message,) if self._layout.rows[: len(path)] == path else (*outer, message)

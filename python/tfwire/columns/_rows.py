@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tfwire._base.advice import advise
 from tfwire.columns._arrow import native
 from tfwire.columns._confluent import COLUMNS
 from tfwire.columns._options import Decoding
@@ -41,12 +42,14 @@ class Layout:
             own = choice(options["fields"])
         if taken := own.keys() & self._parents.keys():
             raise ValueError(
-                f"parents and {message.full_name} both have {min(taken)!r}; "
-                "leave one out, with fields"
+                f"parents and {message.full_name} both have {min(taken)!r}"
+                + advise("; leave one out, with {fields}")
             )
         self._headers = COLUMNS if options["headers"] else []
         if taken := own.keys() & self._headers:
-            raise ValueError(f"a field is named {min(taken)}; leave it out, or headers=True")
+            raise ValueError(
+                f"a field is named {min(taken)}" + advise("; leave it out, or {headers=True}")
+            )
         self.names = [*self._headers, *self._parents, *own]
 
         outside = [name for name, path in self._parents.items() if not is_within(self.rows, path)]

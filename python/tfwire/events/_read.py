@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Unpack
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._io.sources import Sources
 from tfwire._runtime.backend import messages
@@ -52,5 +53,5 @@ def refuse_examples(block: Block) -> None:
         return  # parsing it will say why
     if fields & _OF_AN_EXAMPLE and _WALL_TIME not in fields:
         raise block.error(
-            0, f"{NOT_AN_EVENT}; for Examples, use `tfwire records` or tfwire.examples"
+            0, f"{NOT_AN_EVENT}; for Examples, use `tfwire records`" + advise(" or tfwire.examples")
         )

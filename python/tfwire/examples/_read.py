@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError, Error
 from tfwire._io import arrow as _arrow
 from tfwire._io.parallel import ordered_map, thread_count
@@ -45,7 +46,6 @@ __all__ = ["MAX_FEATURES", "infer_schema", "parse", "read", "read_numpy", "schem
 _TASK_BYTES = 1 << 22
 # Rows times columns. A row takes room in every column, even if its record is tiny.
 _TASK_CELLS = 1 << 21
-_NOT_EXAMPLE = "is not an Example or a SequenceExample; tfwire.records.read gives its bytes"
 
 _Task: TypeAlias = list[Rows]  # consecutive records, which may come from several files
 _Key: TypeAlias = tuple[bytes, bool]  # a feature's name, and whether it is a feature list
@@ -185,7 +185,7 @@ def schema_of(found: Iterable[Block], threads: int, max_features: int) -> Schema
     scanned = ordered_map(lambda task: (task, _scan(task)), _tasks(found), threads)
     for task, (bad, has_lists, seen) in scanned:
         if bad is not None:
-            raise _error(task, bad, _NOT_EXAMPLE)
+            raise _error(task, bad, _not_example())
         opening = opening or task[0][:1]
         records += _rows(task)
         sequences |= has_lists
@@ -204,12 +204,13 @@ def schema_of(found: Iterable[Block], threads: int, max_features: int) -> Schema
                 raise _error(
                     task,
                     row,
-                    f"takes the number of distinct features past the limit of {max_features:,}; "
-                    "raise max_features, or name the features and their types",
+                    f"takes the number of distinct features past the limit of {max_features:,}"
+                    + advise("; raise {max_features}")
+                    + advise(", or name the features and their types"),
                 )
     # A message of another type usually parses as an Example with only unknown fields.
     if opening and not infos and _has_unknown_fields(opening.payloads()[0]):
-        raise opening.error(0, _NOT_EXAMPLE)
+        raise opening.error(0, _not_example())
     features, lists = (
         {name: infos[name, sequence] for name, sequence in sorted(infos) if sequence == wanted}
         for wanted in (False, True)
@@ -276,7 +277,7 @@ def _decode(
     if bad is not None or any(least == MALFORMED for least, *_ in decoded):
         bad, decoded = examples.decode(_tidied(task, any(key[1] for key in wanted)), kinds)
     if bad is not None:
-        raise _error(task, bad, _NOT_EXAMPLE)
+        raise _error(task, bad, _not_example())
     columns = dict(zip(wanted, map(Column, wanted.values(), decoded), strict=True))
     faults = [
         (row, index, key)
@@ -369,6 +370,12 @@ def _record(task: _Task, row: int) -> Rows:
             return block[row : row + 1]
         row -= len(block)
     raise IndexError(row)
+
+
+def _not_example() -> str:
+    return "is not an Example or a SequenceExample" + advise(
+        "; tfwire.records.read gives its bytes", shell="; name its type with {type}"
+    )
 
 
 def _error(task: _Task, row: int, problem: str) -> DecodeError:

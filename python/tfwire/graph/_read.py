@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import dims
@@ -142,5 +143,7 @@ def describe_input(node: NodeDef, graph: GraphDef) -> Input:
 def _only_part(model: Model) -> tuple[MetaGraphDef | None, GraphDef]:
     found = parts(model)
     if len(found) != 1:
-        raise Error(f"the SavedModel has {len(found)} meta graphs; pass one of its meta_graphs")
+        raise Error(
+            f"the SavedModel has {len(found)} meta graphs" + advise("; pass one of its meta_graphs")
+        )
     return found[0]

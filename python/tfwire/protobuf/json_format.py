@@ -4,6 +4,7 @@ import sys
 from typing import Any, TypeVar
 
 from tfwire._base import interruptible
+from tfwire._base.advice import advise
 from tfwire._runtime.backend import dicts as _dicts
 from tfwire._runtime.backend import json as _json
 from tfwire._runtime.shared.json_fault import Change, JsonFault
@@ -34,8 +35,6 @@ __all__ = [
 _M = TypeVar("_M", bound=Message)
 
 _find_in_default = class_finder(None)
-
-_TOO_DEEP = "the nesting is too deep for Python's stack; raise it with sys.setrecursionlimit"
 
 _FIND_IN_DEFAULT_POOL = class_finder(None)
 
@@ -88,7 +87,7 @@ def MessageToJson(
     except JsonFault as fault:
         raise print_error(fault) from None
     except RecursionError:
-        raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
+        raise SerializeToJsonError(f"Failed to write JSON: {_too_deep()}") from None
 
 
 def MessageToDict(
@@ -116,7 +115,7 @@ def MessageToDict(
     except JsonFault as fault:
         raise print_error(fault) from None
     except RecursionError:
-        raise SerializeToJsonError(f"Failed to write JSON: {_TOO_DEEP}") from None
+        raise SerializeToJsonError(f"Failed to write JSON: {_too_deep()}") from None
 
 
 def Parse(
@@ -200,7 +199,7 @@ def _read_values(
             _apply(message, *fault.before, depth)
         raise values_error(fault, limit) from None
     except RecursionError:
-        raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
+        raise ParseError(f"Failed to parse JSON: {_too_deep()}") from None
     _apply(message, data, changes, depth)
 
 
@@ -240,7 +239,7 @@ def _merge(
             return _merge(text, message, ignore_unknown, pool, limit, lenient=True)
         raise parse_error(JsonFault("surrogate", error.start), text, limit) from None
     except RecursionError:
-        raise ParseError(f"Failed to parse JSON: {_TOO_DEEP}") from None
+        raise ParseError(f"Failed to parse JSON: {_too_deep()}") from None
     _apply(message, data, changes, depth)
 
 
@@ -272,3 +271,8 @@ def _clear_replaced(root: Message, changes: list[Change]) -> None:
                 Message.ClearExtension(message, field)
             else:
                 Message.ClearField(message, field.name)
+
+
+def _too_deep() -> str:
+    cure = advise("; raise it with sys.setrecursionlimit")
+    return f"the nesting is too deep for Python's stack{cure}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypedDict
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.wording import count
 from tfwire._files import foreign
@@ -199,7 +200,7 @@ class Cutter:
             if stop == "limit":
                 raise self._error(
                     f"{self._here()} claims {self._length():,} bytes, above the limit of "
-                    f"{limit:,}; raise max_record_bytes to read it"
+                    f"{limit:,}" + advise("; raise {max_record_bytes} to read it")
                 )
             if stop != "end":
                 if not self._pass_damage(stop):
@@ -217,7 +218,8 @@ class Cutter:
         problem = f"the shard holds {count(self.number, 'record')}, but {INFO} lists {length:,}"
         if not self.options["skip_bad"]:
             raise self._error(
-                f"{problem}; copy it again, or pass skip_bad=True to read it as it is"
+                f"{problem}; copy it again"
+                + advise(", or pass {skip_bad=True} to read it as it is")
             )
         self._warn(problem)
 
@@ -256,7 +258,7 @@ class Cutter:
             if self.stream.compression and end > limit:
                 raise self._error(
                     f"the {self.stream.compression} stream expands past the limit of {limit:,} "
-                    "bytes; raise max_decompressed_bytes to read it"
+                    "bytes" + advise("; raise {max_decompressed_bytes} to read it")
                 )
         self.data = b"".join(pieces)
         return len(pieces) > held
@@ -314,7 +316,7 @@ class Cutter:
 
     def _report(self, error: DecodeError, expected: bool) -> None:
         if not (expected or self.options["skip_bad"]):
-            advice = "; pass skip_bad=True to read what is sound" if error.offset else ""
+            advice = advise("; pass {skip_bad=True} to read what is sound") if error.offset else ""
             raise DecodeError(f"{error}{advice}", error.offset)
         self.faults += 1
         if self.faults <= _MAX_WARNINGS:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.wording import listing
 from tfwire._io.sources import Source, missing_shards
@@ -146,7 +147,9 @@ def _choose(where: str, splits: Collection[str], split: str | None) -> str:
         return min(splits)
     if split is None or split not in splits:
         names = listing(sorted(splits), 20)
-        raise Error(f"{where or '.'}: the splits are {names}; pass split to name one")
+        raise Error(
+            f"{where or '.'}: the splits are {names}" + advise("; pass {split} to name one")
+        )
     return split
 
 

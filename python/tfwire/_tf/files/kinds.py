@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._files import foreign
 from tfwire._files.fit import LENGTH, Fit, outline
@@ -144,7 +145,13 @@ def self_evident(found: Descriptor | None, appearance: str) -> Descriptor:
     """The type that was found, if `load` returns it unasked; otherwise an error says what to do."""
     if found and found.name in _SELF_EVIDENT:
         return found
-    advice = "pass its class to tfwire.load, or its name to `tfwire convert --type`"
+    advice = (
+        advise(
+            "pass its class to tfwire.load, or its name to `tfwire convert --type`",
+            shell="name its type with {type}",
+        )
+        or "name its type to `tfwire show --type`"
+    )
     if found:
         raise DecodeError(f"the file seems to be a {found.full_name}; to open it, {advice}")
     names = f"{', '.join(_SELF_EVIDENT[:-1])} or {_SELF_EVIDENT[-1]}"

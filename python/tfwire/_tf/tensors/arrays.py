@@ -8,6 +8,7 @@ from typing import Any, SupportsInt, TypeAlias, cast
 
 import numpy as np
 
+from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError, EncodeError
 from tfwire._runtime.backend import messages
 from tfwire._tf.tensors import dtypes
@@ -68,8 +69,8 @@ def to_numpy(tensor: TensorProto, *, max_expanded_bytes: int = dtypes.MAX_EXPAND
         if count * dtype.itemsize > max_expanded_bytes:
             raise DecodeError(
                 f"the tensor lists {len(values)} of its {wanted}, which would take "
-                f"{count * dtype.itemsize} bytes, above the limit of {max_expanded_bytes}; "
-                "pass a larger max_expanded_bytes if that is intended",
+                f"{count * dtype.itemsize} bytes, above the limit of {max_expanded_bytes}"
+                + advise("; pass a larger {max_expanded_bytes} if that is intended"),
                 path="tensor_shape",
             )
         listed, values = values, np.zeros(count, dtype)

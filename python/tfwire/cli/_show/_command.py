@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -12,7 +11,7 @@ import click
 import tfwire
 from tfwire._files.load import RecordsError
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, name_options, unknown_field_option
+from tfwire.cli._options import json_option, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.cli._show._pipes import is_pipe, on_disk
 from tfwire.cli._types import is_model, type_options
@@ -137,10 +136,9 @@ def _show_records(path: str, most: int | None, as_json: bool, split: str | None 
     from tfwire.cli import _records
     from tfwire.records._datasets import of_split
 
-    with _options_of("records", _records.command):
-        sources = of_split(resolve(path), split)
-        is_log = _records.is_log(sources)
-        summary = {} if is_log else _records.summarise(sources, {})
+    sources = of_split(resolve(path), split)
+    is_log = _records.is_log(sources)
+    summary = {} if is_log else _records.summarise(sources, {})
     if is_log:
         _show_log(path, most, as_json)
     else:
@@ -148,22 +146,10 @@ def _show_records(path: str, most: int | None, as_json: bool, split: str | None 
 
 
 def _show_log(path: str, most: int | None, as_json: bool) -> None:
-    from tfwire.cli import _scalars
     from tfwire.cli._show import _log
 
-    with _options_of("scalars", _scalars.command):
-        summary = _log.summarise(path)
+    summary = _log.summarise(path)
     if as_json:
         out.print_json(summary)
     else:
         _log.print_summary(summary, most)
-
-
-@contextlib.contextmanager
-def _options_of(name: str, other: click.Command) -> Iterator[None]:
-    """Turns the library's advice into that of the command that has the option."""
-    try:
-        yield
-    except tfwire.DecodeError as error:
-        advice = name_options(str(error), other, f"run `tfwire {name}` and ")
-        raise click.ClickException(advice) from error

@@ -4,6 +4,7 @@ import re
 import reprlib
 
 from tfwire._base import errors as _errors
+from tfwire._base.advice import advise
 from tfwire._runtime.shared.json_fault import JsonFault, Step
 from tfwire._runtime.shared.json_values import BUILT_INS, token
 from tfwire.protobuf._formats.transcoding import TYPOGRAPHIC_QUOTE, place, printable
@@ -91,22 +92,13 @@ _EXPECTED = {
     "string": "a string",
     "value": "a value",
 }
-_NO_TYPE = (
-    "cannot find the message type of the type_url {detail}; "
-    "import the module that defines it, or pass descriptor_pool"
-)
+_NO_TYPE = "cannot find the message type of the type_url {detail}"
 _PARSE_CAUSES = {
-    "depth": "Message too deep. Max recursion depth is {limit}; raise max_recursion_depth to go on",
+    "depth": "Message too deep. Max recursion depth is {limit}",
     "duplicate": "duplicate key {token}: the object already has a value for it",
-    "enum_name": (
-        "Invalid enum value {token} for enum type {detail}; "
-        "pass ignore_unknown_fields=True to skip it"
-    ),
+    "enum_name": "Invalid enum value {token} for enum type {detail}",
     "enum_number": "Invalid enum value {token} for enum type {detail}",
-    "field": (
-        'Message type "{detail}" has no field named {token}; '
-        "pass ignore_unknown_fields=True to skip it"
-    ),
+    "field": 'Message type "{detail}" has no field named {token}',
     "no_type": '"@type" is missing from this Any',
     "no_value": '"value" is missing from this Any, which holds a {detail}',
     "oneof": '{token} is a second field of the oneof "{detail}"; give only one',
@@ -200,10 +192,24 @@ def _cause(fault: JsonFault, text: str, limit: int) -> str:
     return cause if fault.kind in _PARSE_CAUSES else cause + _advice(fault.kind, before, ahead)
 
 
+def _cure(kind: str) -> str:
+    match kind:
+        case "depth":
+            return advise("; raise {max_recursion_depth} to go on")
+        case "enum_name" | "field":
+            return advise("; pass {ignore_unknown_fields=True} to skip it")
+        case "type_url":
+            return advise(
+                "; import the module that defines it", shell="; add its file with {proto}"
+            ) + advise(", or pass {descriptor_pool}")
+    return ""
+
+
 def _wording(fault: JsonFault, shown: str, limit: int) -> str:
     """The cause of a fault at the token `shown`."""
     if fault.kind in _PARSE_CAUSES:
-        return _PARSE_CAUSES[fault.kind].format(token=shown, detail=_detail(fault), limit=limit)
+        cause = _PARSE_CAUSES[fault.kind].format(token=shown, detail=_detail(fault), limit=limit)
+        return cause + _cure(fault.kind)
     found = f"'{shown}'" if len(shown) == 1 and not shown.isalnum() else shown
     return f"expected {_EXPECTED[fault.kind]}, found {found}"
 
@@ -241,4 +247,6 @@ def print_error(fault: JsonFault) -> SerializeToJsonError:
     classes = {"type_url": _UnknownTypeError, "payload": _PayloadError}
     cls = classes.get(fault.kind, _InvalidValueError)
     cause = _PRINT_CAUSES[fault.kind].format(detail=_detail(fault))
+    if fault.kind == "type_url":
+        cause += _cure(fault.kind)
     return cls(f"Failed to write JSON{inside(fault.steps)}: {cause}")

@@ -3,6 +3,7 @@
 import re
 
 from tfwire._base import errors as _errors
+from tfwire._base.advice import advise
 from tfwire.protobuf._formats.transcoding import TYPOGRAPHIC_QUOTE, place, printable
 
 __all__ = ["Error", "ParseError", "explain"]
@@ -57,23 +58,18 @@ _EXPECTED = {
     "value": "a value",
 }
 _OTHERS = {
-    "depth": "Message too deep: more than {0} levels lie below the root. "
-    "Pass a larger max_recursion_depth to read it.",
-    "duplicate": 'Message type "{0}" should not have multiple "{1}" fields. '
-    "Remove one, or use Merge to let the last one win.",
-    "encoding": "The text is not UTF-8. Save it as UTF-8 or, if it is binary, use ParseFromString.",
+    "depth": "Message too deep: more than {0} levels lie below the root.",
+    "duplicate": 'Message type "{0}" should not have multiple "{1}" fields. Remove one.',
+    "encoding": "The text is not UTF-8. Save it as UTF-8.",
     "escape": r"Bad escape in a string: octal ends at \377, \x takes 1 or 2 hex digits, and \u and "
     r"\U take the 4 and 8 of a character that is no surrogate. Write \\ for a backslash.",
     "not_extendable": 'Message type "{0}" does not have extensions, so it cannot hold "[{1}]".',
     "oneof": 'Field "{1}" is specified along with field "{2}", but oneof "{3}" of message type '
-    '"{0}" holds only one. Remove one, or use Merge to let the last one win.',
+    '"{0}" holds only one. Remove one.',
     "type_url": '"{0}" is not a type URL like "type.googleapis.com/package.Message".',
-    "unknown_extension": 'Extension "{1}" not registered for message type "{0}". Import the '
-    "module that defines it, or pass allow_unknown_extension=True to skip it.",
-    "unknown_field": 'Message type "{0}" has no field named "{1}". If a newer schema wrote this '
-    "text, pass allow_unknown_field=True to skip such fields.",
-    "unknown_type": 'Type "{0}" not found in descriptor pool. Import the module that defines it, '
-    "or pass its pool as descriptor_pool.",
+    "unknown_extension": 'Extension "{1}" not registered for message type "{0}".',
+    "unknown_field": 'Message type "{0}" has no field named "{1}".',
+    "unknown_type": 'Type "{0}" not found in descriptor pool.',
     "unterminated": "The string has no closing quote on its line.",
     "utf8": 'Field "{0}" is a string, but its escapes do not spell UTF-8.',
 }
@@ -88,10 +84,36 @@ def explain(text: str, kind: str, at: int, *names: object) -> ParseError:
     """The error for a fault at index `at` of `text`."""
     shown = map(_shown, names)
     if kind in _OTHERS:
-        message = _OTHERS[kind].format(*shown)
+        message = _OTHERS[kind].format(*shown) + _cure(kind)
     else:
         message = f"Expected {_EXPECTED[kind].format(*shown)}, but {_found(text, at)}."
     return ParseError(message, *place(text, at))
+
+
+def _cure(kind: str) -> str:
+    match kind:
+        case "depth":
+            return advise(" Pass a larger {max_recursion_depth} to read it.")
+        case "duplicate" | "oneof":
+            return advise(" Or use Merge to let the last one win.")
+        case "encoding":
+            return advise(" If it is binary, use ParseFromString.")
+        case "unknown_extension":
+            return advise(
+                " Import the module that defines it, "
+                "or pass {allow_unknown_extension=True} to skip it.",
+                shell=" Pass {allow_unknown_extension=True} to skip it.",
+            )
+        case "unknown_field":
+            return advise(
+                " If a newer schema wrote this text, "
+                "pass {allow_unknown_field=True} to skip such fields."
+            )
+        case "unknown_type":
+            return advise(
+                " Import the module that defines it.", shell=" Add its file with {proto}."
+            ) + advise(" Or pass its pool as {descriptor_pool}.")
+    return ""
 
 
 def _found(text: str, at: int) -> str:
@@ -104,7 +126,7 @@ def _found(text: str, at: int) -> str:
     if text.startswith(("//", "/*"), at):
         return f'found "{text[at : at + 2]}". Comments start with "#"'
     if token == "{" and not text[:at].strip():
-        return 'found "{". If the text is JSON, use json_format'
+        return 'found "{"' + advise(". If the text is JSON, use json_format")
     if token[0] in "\"'":
         return f"found the string {_shown(token)}"
     return f'found "{_shown(token)}"'

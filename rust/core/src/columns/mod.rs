@@ -35,8 +35,14 @@ pub fn column_name(field: &Field) -> String {
 pub enum Cause {
     /// The bytes are no message of the type.
     Invalid,
+    /// The bytes are nested past the limit.
+    TooDeep,
     /// A value has no form on the other side.
     Value,
+    /// A time has no form in nanoseconds, but may in microseconds.
+    FarTime,
+    /// A date or a time has no form as one value, though its parts have.
+    OddTime,
     /// A column would grow too large.
     Full,
     /// Something has no column, and the caller asked to hear of that.

@@ -3,6 +3,8 @@
 use arrow_schema::{DataType, TimeUnit};
 use chrono::{Datelike, NaiveDate};
 
+use super::Cause;
+
 pub const SECOND: i128 = 1_000_000_000;
 pub const DAY: i128 = 86_400 * SECOND;
 /// The number of 1970-01-01, where 0001-01-01 is 1.
@@ -47,17 +49,21 @@ impl Clock {
 
     /// Arrow's number for a message with these fields.
     #[inline]
-    pub fn to_arrow(self, unit: TimeUnit, [a, b, c, d]: [i64; 4]) -> Result<i64, &'static str> {
+    pub fn to_arrow(
+        self,
+        unit: TimeUnit,
+        [a, b, c, d]: [i64; 4],
+    ) -> Result<i64, (Cause, &'static str)> {
         let (seconds, nanos) = match self {
             Self::Date => {
                 let date = NaiveDate::from_ymd_opt(a as i32, b as u32, c as u32).filter(|_| a > 0);
-                let date = date.ok_or("it is not a whole date; select its parts with `fields`")?;
+                let date = date.ok_or((Cause::OddTime, "it is not a whole date"))?;
                 return Ok((date.num_days_from_ce() - EPOCH_DAY).into());
             }
             Self::TimeOfDay => {
                 let limits = [(a, 24), (b, 60), (c, 60), (d, SECOND as i64)];
                 if !limits.iter().all(|(part, end)| (0..*end).contains(part)) {
-                    return Err("it is not a time of day; select its parts with `fields`");
+                    return Err((Cause::OddTime, "it is not a time of day"));
                 }
                 (a * 3600 + b * 60 + c, d)
             }
@@ -68,10 +74,11 @@ impl Clock {
             _ => i128::from(seconds) * 1_000_000 + i128::from(nanos / 1000),
         };
         count.try_into().map_err(|_| match unit {
-            TimeUnit::Nanosecond => {
-                "it is beyond the 292 years that nanoseconds can count; pass time_unit=\"us\""
-            }
-            _ => "it is beyond what microseconds can count; select its parts with `fields`",
+            TimeUnit::Nanosecond => (
+                Cause::FarTime,
+                "it is beyond the 292 years that nanoseconds can count",
+            ),
+            _ => (Cause::OddTime, "it is beyond what microseconds can count"),
         })
     }
 

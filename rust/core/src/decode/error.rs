@@ -37,6 +37,11 @@ impl DecodeError {
         })
     }
 
+    /// Such an error has no advice, since only the caller knows its own name for the limit.
+    pub fn is_too_deep(&self) -> bool {
+        self.cause == Cause::Wire(Malformed::TooDeep)
+    }
+
     /// The field that holds the fault, such as `node[1].attr["value"]`; empty at the root.
     pub fn path(&self) -> String {
         join(self.segments.iter().rev())
@@ -113,7 +118,7 @@ impl fmt::Display for DecodeError {
                 Malformed::FieldZero => ("a field has the number 0", DAMAGED),
                 Malformed::WireType => ("a wire type is invalid", DAMAGED),
                 Malformed::EndGroup => ("an end-group tag matches no start", DAMAGED),
-                Malformed::TooDeep => (too_deep.as_str(), "pass a higher max_depth to allow it"),
+                Malformed::TooDeep => (too_deep.as_str(), ""),
             },
         };
         f.write_str(what)?;
@@ -125,7 +130,8 @@ impl fmt::Display for DecodeError {
                 if self.segments.len() > 12 { "..." } else { "" }
             )?;
         }
-        write!(f, " at byte {}; {advice}", self.offset)
+        let separator = if advice.is_empty() { "" } else { "; " };
+        write!(f, " at byte {}{separator}{advice}", self.offset)
     }
 }
 

@@ -16,12 +16,19 @@ pub fn decode_error<T>(gil: Gil, message: &str, offset: usize, path: &str) -> Re
 
 /// As `decode_error`, with better advice if `input` is in some other encoding.
 #[cold]
-pub fn parse_error<T>(message: &str, offset: usize, path: &str, input: &Bytes) -> Res<T> {
+pub fn parse_error<T>(
+    message: &str,
+    offset: usize,
+    path: &str,
+    input: &Bytes,
+    too_deep: bool,
+) -> Res<T> {
     let arguments = [
         Obj::str(input.gil(), message)?,
         Obj::uint(input.gil(), offset as u64)?,
         Obj::str(input.gil(), path)?,
         input.clone().into(),
+        Obj::uint(input.gil(), too_deep.into())?,
     ];
     Err(Obj::import(
         input.gil(),

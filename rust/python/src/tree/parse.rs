@@ -41,7 +41,13 @@ impl Input {
             ),
             Err(error) => {
                 let message = format!("Error parsing message with type '{of:?}': {error}");
-                parse_error(&message, error.offset, &error.path(), &bytes)
+                parse_error(
+                    &message,
+                    error.offset,
+                    &error.path(),
+                    &bytes,
+                    error.is_too_deep(),
+                )
             }
         }
     }

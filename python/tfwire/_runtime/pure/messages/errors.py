@@ -29,15 +29,18 @@ class Level:
 
 
 def error(
-    type_name: str, data: bytes, cause: str, offset: int, advice: str, steps: list[str]
+    type_name: str, data: bytes, cause: str, offset: int, advice: str | None, steps: list[str]
 ) -> DecodeError:
+    """`advice` is None for nesting past the limit, for which `parse_error` gives it."""
     if steps:
         cause += f" inside {'.'.join(steps[:_SHOWN_STEPS])}{'...' * (len(steps) > _SHOWN_STEPS)}"
-    text = f"Error parsing message with type '{type_name}': {cause} at byte {offset}; {advice}"
+    text = f"Error parsing message with type '{type_name}': {cause} at byte {offset}"
+    if advice:
+        text += f"; {advice}"
     # Imported late, since it needs `re`, which is slow to load.
     from tfwire._runtime.shared.misread import parse_error
 
-    return parse_error(text, offset, ".".join(steps), data)
+    return parse_error(text, offset, ".".join(steps), data, advice is None)
 
 
 def describe(type_name: str, data: bytes, levels: list[Level], fault: WireFault) -> DecodeError:
@@ -52,7 +55,7 @@ def describe(type_name: str, data: bytes, levels: list[Level], fault: WireFault)
         cause, offset, advice = "the data ends", len(data), "it is truncated or of another type"
     elif isinstance(fault, TooDeep):
         cause = f"the nesting depth passes the limit of {levels[0].depth}"
-        advice = "pass a higher max_depth to allow it"
+        return error(type_name, data, cause, offset, None, _steps(data, levels))
     return error(type_name, data, cause, offset, advice, _steps(data, levels))
 
 

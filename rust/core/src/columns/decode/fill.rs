@@ -122,7 +122,7 @@ impl Column<'_> {
                     times.push(match clock.to_arrow(*unit, fields) {
                         Ok(time) => time,
                         Err(_) if !is_set(at) => 0,
-                        Err(why) => return Err(unfit(why, at, span)),
+                        Err((cause, why)) => return Err(unfit(why, at, span).because(cause)),
                     });
                 }
                 Ok(())

@@ -257,7 +257,12 @@ impl Table<'_> {
         validate(self.root.of, &payload[header..], self.options.max_depth).map_err(
             |mut error| {
                 error.offset += header;
-                let mut fault = Fault::new(&error).at(error.offset).because(Cause::Invalid);
+                let cause = if error.is_too_deep() {
+                    Cause::TooDeep
+                } else {
+                    Cause::Invalid
+                };
+                let mut fault = Fault::new(&error).at(error.offset).because(cause);
                 fault.path = error.path();
                 fault
             },
@@ -269,7 +274,7 @@ impl Table<'_> {
             };
             fault = again;
         }
-        if fault.cause == Cause::Value {
+        if matches!(fault.cause, Cause::Value | Cause::FarTime | Cause::OddTime) {
             // A place past the payload is in a normalised copy of it.
             fault.offset = Some(fault.offset + header)
                 .filter(|&at| at <= payload.len())
