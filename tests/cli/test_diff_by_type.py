@@ -1,5 +1,6 @@
 """`tfwire diff --type`: lists are aligned, and equality is upb's."""
 
+import io
 import random
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import tfwire
 from tests.support.command import run
 from tests.support.compile import TYPES, both, compile_proto, descriptor_set
 from tests.support.generate import Encoder
+from tfwire import messages
 from tfwire._compare.fields import changes
 from tfwire._compare.lists import align_scalars
 from tfwire._compare.streams import stream_changes
@@ -164,17 +166,27 @@ def test_a_long_list_reversed():
     assert len(assert_explains(a, a[::-1])) == len(a) - 1
 
 
-def test_files_of_many_messages():
+@pytest.mark.parametrize("format", ["delimited", "be32", "le32", "grpc", "tfrecord", "jsonl"])
+def test_files_of_many_messages(format):
     Path("set").write_bytes(descriptor_set(TEXT))
-    item = compile_proto(TEXT, "google").Item
+    item = compile_proto(TEXT).Item
     old = [item(name=f"n{n}", note="some words") for n in range(30)]
     new = [*old[:3], item(name="new"), *old[3:20], item(name="n20"), *old[22:], old[21]]
-    for path, items in ("a", old), ("b", new):
-        with tfwire.records.Writer(path) as writer:
-            for each in items:
-                writer.write(each.SerializeToString())
-    assert lines("a", "b", "--proto", "set", "--type", "Item") == [
+    messages.write("a", old, format=format)
+    messages.write("b", new, format=format)
+    messages.write("c.gz", old)
+    typed = "--proto", "set", "--type", "Item"
+    assert lines("a", "c.gz", *typed) == []
+    assert lines("a", "b", *typed, "--from", format) == lines("a", "b", *typed)
+    assert lines("a", "b", *typed) == [
         "+ record 3: name 'new'",
         "~ field [21].note: 'some words' to ''",
         "~ record 30: name 'n21' moved from 21 to 30",
     ]
+
+
+@pytest.mark.parametrize("data", [b'name: "b"', b'{"name": "b"}', b"\x0a\x01b"])
+def test_one_message_on_standard_input(data, monkeypatch):
+    Path("a").write_text('name: "a"')
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert lines("a", "-", "--type", "NodeDef") == ["~ field name: 'a' to 'b'"]

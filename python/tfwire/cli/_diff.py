@@ -1,7 +1,7 @@
 """`tfwire diff`."""
 
-from collections.abc import Iterator
-from typing import Any
+from contextlib import ExitStack
+from typing import Any, get_args
 
 import click
 
@@ -11,31 +11,50 @@ from tfwire.cli._options import json_option, unknown_field_option
 from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.cli._types import is_model, type_options
+from tfwire.messages._formats import Format
 
 __all__ = ["command"]
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
-@click.command(short_help="Say what changed between two models.")
+@click.command(short_help="Say what changed between two models or files.")
 @click.argument("a")
 @click.argument("b")
 @type_options
+@click.option(
+    "--from",
+    "format",
+    type=click.Choice(get_args(Format)),
+    default="auto",
+    help="The framing of both files, if their content does not tell it. Needs --type.",
+)
 @unknown_field_option
 @json_option
 @click.pass_context
 def command(
-    context: click.Context, a: str, b: str, cls: Any, allow_unknown_field: bool, as_json: bool
+    context: click.Context,
+    a: str,
+    b: str,
+    cls: Any,
+    format: str,
+    allow_unknown_field: bool,
+    as_json: bool,
 ) -> None:
     """Say what changed from A to B: signatures, nodes, attrs, weights and assets.
 
     Each is a SavedModel, a meta graph, a graph or a checkpoint. With --type, each is any message
-    or a TFRecord file of them, and fields are compared. The exit status is 0 if they are the same,
-    1 if they differ, and 2 if a file cannot be read.
+    or a file of many, and fields are compared; items of a list go by their name or id, or else by
+    content. The exit status is 0 if they are the same, 1 if they differ, and 2 if a file cannot be
+    read.
     """
+    if format != "auto" and not cls:
+        raise click.UsageError("--from needs --type.")
+    if a == b == "-":
+        raise click.UsageError("Only one of A and B can be standard input.")
     with progress("Comparing"):
-        if cls and not is_model(cls):
-            differences = list(_by_field(a, b, cls, allow_unknown_field))
+        if cls and (format != "auto" or not is_model(cls)):
+            differences = _by_field(a, b, cls, format, allow_unknown_field)
         else:
             from tfwire.ops import diff
 
@@ -74,16 +93,17 @@ def _paths(a: str, b: str, allow_unknown_field: bool) -> dict[str, str]:
     return paths
 
 
-def _by_field(a: str, b: str, cls: Any, allow_unknown_field: bool) -> Iterator[Difference]:
+def _by_field(a: str, b: str, cls: Any, format: str, allow_unknown_field: bool) -> list[Difference]:
     from tfwire._compare.fields import changes
     from tfwire._compare.streams import stream_changes
-    from tfwire.cli._typed import one_or_many
+    from tfwire.cli._sides import one_or_many
 
-    old, new = (one_or_many(path, cls, allow_unknown_field) for path in (a, b))
-    if isinstance(old, cls) and isinstance(new, cls):
-        return changes(old, new)
-    old, new = ([side] if isinstance(side, cls) else side for side in (old, new))
-    return stream_changes(old, new, cls)
+    with ExitStack() as stack:
+        old, new = (one_or_many(stack, path, cls, format, allow_unknown_field) for path in (a, b))
+        if isinstance(old, cls) and isinstance(new, cls):
+            return list(changes(old, new))
+        old, new = ([side] if isinstance(side, cls) else side for side in (old, new))
+        return list(stream_changes(old, new, cls))
 
 
 def _describe(item: Difference, with_tags: bool) -> str:
