@@ -103,7 +103,7 @@ def test_a_misspelt_or_forgotten_command():
 
 @pytest.mark.parametrize("name", ["check", "weights"])
 def test_a_dash_names_the_commands_that_read_it(name):
-    assert "only show, convert, records and scalars" in error(name, "-")
+    assert "only show, convert, records, scalars and diff" in error(name, "-")
 
 
 @pytest.mark.parametrize("name", ["show", "check", "weights", "records", "scalars"])

@@ -117,10 +117,14 @@ def _edits(
             [i for i in left if i not in gone and not label(a[i])],
             [j for j in right if j not in come and not label(b[j])],
         )
-        gone.update(i for i, _ in changed)
         come.update(j for _, j in changed)
         places |= {Edit(i, j): j for i, j in changed}
-        places |= {Edit(i, None, False, label(a[i])): right.start for i in left if i not in gone}
+        became, place = dict(changed), right.start
+        for i in left:
+            if i in became:
+                place = became[i] + 1
+            elif i not in gone:
+                places[Edit(i, None, False, label(a[i]))] = place
         places |= {Edit(None, j, False, label(b[j])): j for j in right if j not in come}
     # Among many equal items, a value that changed where it stands can pass for one that moved.
     if len(a) == len(b) and not any(map(label, a)):
