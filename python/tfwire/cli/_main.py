@@ -125,7 +125,8 @@ def _explain(error: Exception) -> str:
     if isinstance(error, click.ClickException):
         return error.format_message()
     if isinstance(error, FileNotFoundError) and error.filename == "-":
-        return "only show, convert, records, scalars and diff --type read - as standard input; name a file"
+        readers = "show, convert, records, scalars and diff --type"
+        return f"only {readers} read - as standard input; name a file"
     if isinstance(error, FileNotFoundError) and "://" in str(error.filename):
         return f"{error.filename}: a URL is not a path; use a local file"
     if isinstance(error, OSError) and error.strerror:
