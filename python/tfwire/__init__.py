@@ -47,6 +47,7 @@ __all__ = [
     "cast",
     "checkpoint",
     "columns",
+    "convert",
     "events",
     "examples",
     "from_dict",
@@ -82,6 +83,7 @@ _HOMES = {
     "SignatureDef": "tensorflow.core.protobuf.meta_graph_pb2",
     "TensorProto": "tensorflow.core.framework.tensor_pb2",
     "cast": "protobuf._cast",
+    "convert": "_tables.convert",
     "from_dict": "protobuf._dicts",
     "install": "_dropin",
     "load": "_files.load",
@@ -110,6 +112,7 @@ if TYPE_CHECKING:
     from tfwire._files.load import load
     from tfwire._files.save import save
     from tfwire._files.schemas import load_proto
+    from tfwire._tables.convert import convert
     from tfwire._tf.tensors.arrays import to_numpy, to_tensor
     from tfwire.protobuf._cast import cast
     from tfwire.protobuf._dicts import from_dict, to_dict

@@ -177,7 +177,7 @@ def test_a_wide_export_is_as_small_as_pyarrows(tmp_path, monkeypatch):
     pq.write_table(table, tmp_path / "b.parquet")
     assert (tmp_path / "a.parquet").stat().st_size < 1.2 * (tmp_path / "b.parquet").stat().st_size
 
-    monkeypatch.setattr("tfwire.cli._row_groups._GROUP_BYTES", 300_000)
+    monkeypatch.setattr("tfwire._tables.row_groups._GROUP_BYTES", 300_000)
     output("records", source, "-o", tmp_path / "a.parquet")
     file = pq.ParquetFile(tmp_path / "a.parquet")
     assert file.num_row_groups > 1

@@ -6,17 +6,15 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO
 
 import click
 
-from tfwire._io.atomic import AtomicFile
 from tfwire.cli._options import Command, limit_option
 from tfwire.cli._progress import progress
-from tfwire.cli._row_groups import row_groups
 from tfwire.records._blocks import DEFAULTS, Options
 
-__all__ = ["inputs", "is_csv", "need_pyarrow", "reading", "reading_options", "write_parquet"]
+__all__ = ["inputs", "is_csv", "reading", "reading_options"]
 
 
 def reading_options(command: Command) -> Command:
@@ -40,8 +38,16 @@ def inputs(paths: Sequence[str]) -> list[str | IO[bytes]]:
 
 
 @contextmanager
-def reading(files: Iterable[str], options: Options, label: str = "Reading") -> Iterator[Options]:
-    """Shows progress through `files`, and gives `options` with what reports it."""
+def reading(
+    files: Iterable[str], options: Options, label: str = "Reading", *, quiet: bool = False
+) -> Iterator[Options]:
+    """Shows progress through `files`, and gives `options` with what reports it.
+
+    `quiet` shows none, for work that prints to the terminal as it goes.
+    """
+    if quiet:
+        yield options
+        return
     total = sum(os.path.getsize(file) for file in files if os.path.isfile(file))
     with progress(label, total or None) as advance:
         yield options | {"progress": advance}
@@ -53,23 +59,7 @@ def is_csv(output: str) -> bool:
         return True
     if not output.lower().endswith(".parquet"):
         raise click.ClickException(f"{output}: the name must end in .csv or .parquet")
+    from tfwire._tables.parquet import need_pyarrow
+
     need_pyarrow()
     return False
-
-
-def need_pyarrow() -> Any:
-    """pyarrow's Parquet module. Ask for it before any long work."""
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise click.ClickException("Parquet needs a package: pip install pyarrow") from None
-    return pyarrow.parquet
-
-
-def write_parquet(schema: Any, batches: Iterator[Any], path: str) -> None:
-    """Writes a row group whenever a few batches' worth of memory is held."""
-    parquet = need_pyarrow()
-    with AtomicFile(path) as file, parquet.ParquetWriter(file, schema) as writer:
-        for group in row_groups(schema, batches):
-            writer.write_table(group)
-            del group  # before the next is gathered

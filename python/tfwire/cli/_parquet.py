@@ -17,7 +17,7 @@ import tfwire
 from tfwire._base.wording import listing
 from tfwire._files.foreign import PARQUET_MAGIC
 from tfwire._io.sources import Source, shards_of_any_count
-from tfwire.cli import _data
+from tfwire._tables.parquet import need_pyarrow
 from tfwire.cli._options import refuse_own_input
 from tfwire.records._writer import note_of, output_for
 
@@ -39,7 +39,7 @@ def to_records(sources: list[Source], names: Sequence[str], output: str) -> tupl
         raise click.ClickException(f"{output}: Parquet becomes TFRecords; name it as such")
     for replaced in shards_of_any_count(output):
         refuse_own_input(replaced, (source.name for source in sources))
-    parquet = _data.need_pyarrow()
+    parquet = need_pyarrow()
     import pyarrow as pa
 
     def batches() -> Iterator[Any]:

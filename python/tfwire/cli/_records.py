@@ -16,11 +16,15 @@ from tfwire._base.wording import count
 from tfwire._io.arrow import to_pyarrow
 from tfwire._io.parallel import thread_count
 from tfwire._io.sources import Source, missing_shards, resolve, shard_names
+from tfwire._tables.documents import document_of
+from tfwire._tables.options import table_named
+from tfwire._tables.parquet import need_pyarrow, write_parquet
 from tfwire.cli import _data, _parquet, _typed
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, limit_option, refuse_own_input
 from tfwire.cli._rows import row_of, type_of
 from tfwire.cli._types import type_options
+from tfwire.messages import Format
 from tfwire.records._blocks import MAX_FEATURES, Block, DamageWarning, Options, blocks
 from tfwire.records._datasets import of_split
 
@@ -58,6 +62,8 @@ _EVENT = "tensorflow.Event"
     "--list", "lists", metavar="NAME", multiple=True, help="Export this as lists. May be repeated."
 )
 @click.option("--drop-unknown", is_flag=True, help="Export without the fields that --type lacks.")
+@_typed.time_unit_option
+@_typed.from_option(tables=False)
 @click.option("--split", metavar="NAME", help="The split of a TensorFlow Datasets folder.")
 @type_options
 @_data.reading_options
@@ -73,6 +79,8 @@ def command(
     text: tuple[str, ...],
     lists: tuple[str, ...],
     drop_unknown: bool,
+    time_unit: str | None,
+    format: Format,
     cls: Any,
     max_features: int,
     as_json: bool,
@@ -81,16 +89,19 @@ def command(
     """Inspect, verify or export TFRecord files.
 
     PATH is a file, a glob, a folder of shards, or - for standard input. With no option, it prints
-    the number of records and their features. With --type, a file may also hold length-delimited
-    messages. With --output, it may be Parquet.
+    the number of records and their features. With --type, a file may have any framing of
+    `tfwire convert`. With --output, it may be Parquet.
     """
     if count_only + (head is not None) + check + (output is not None) > 1:
         raise click.UsageError("Choose one of --count, --head, --verify and --output.")
     if (names or text or lists) and output is None:
         what = "--list goes" if lists else "--feature and --text go"
         raise click.UsageError(f"{what} with --output.")
-    if drop_unknown and not (cls and output):
-        raise click.UsageError("--drop-unknown goes with --type and --output.")
+    if (drop_unknown or time_unit) and not (cls and output):
+        option = "--drop-unknown" if drop_unknown else "--time-unit"
+        raise click.UsageError(f"{option} goes with --type and --output.")
+    if format != "auto" and not cls:
+        raise click.UsageError("--from goes with --type.")
     sources = of_split(resolve(_data.inputs(paths)), options["split"])
     for target in (output, *shard_names(output or "")):
         refuse_own_input(target, _names(sources))
@@ -102,20 +113,20 @@ def command(
     if head is not None:
         if cls:
             rows: Iterator[object] = map(
-                _typed.document_of, _typed.messages_in(sources, cls, options)
+                document_of, _typed.messages_in(sources, cls, options, format)
             )
         else:
             rows = map(row_of, records.read(sources, **options))
         for row in islice(rows, head):
             out.print_json(row, indent=None)
     elif count_only:
-        print(_count(sources, cls, options))
+        print(_count(sources, cls, options, format))
     elif check:
-        _verify(sources, cls, options, as_json)
+        _verify(sources, cls, options, format, as_json)
     elif output is not None:
         if cls:
-            with _data.reading(_names(sources), options, f"Writing {output}") as watched:
-                written, columns = _typed.export(sources, cls, names, watched, output, drop_unknown)
+            given = {"fields": names, "drop_unknown": drop_unknown, "time_unit": time_unit}
+            written, columns = _export_typed(sources, cls, format, output, options, given)
         elif _parquet.is_parquet(sources[0]):
             written, columns = _parquet.to_records(sources, names, output)
         else:
@@ -127,7 +138,7 @@ def command(
             out.line(f"{what}, written to {output}")
     elif cls:
         facts = {"kind": "Records", "type": cls.DESCRIPTOR.full_name, "files": len(sources)}
-        facts |= {"records": _count(sources, cls, options), "compression": []}
+        facts |= {"records": _count(sources, cls, options, format), "compression": []}
         (out.print_json if as_json else print_summary)(facts)
     else:
         (out.print_json if as_json else print_summary)(summarise(sources, options, max_features))
@@ -200,17 +211,19 @@ def _names(sources: list[Source]) -> list[str]:
     return [source.name for source in sources]
 
 
-def _count(sources: list[Source], cls: Any, options: Options) -> int:
+def _count(sources: list[Source], cls: Any, options: Options, format: Format) -> int:
     with _data.reading(_names(sources), options) as watched:
         if cls:
-            return sum(1 for _ in _typed.messages_in(sources, cls, watched))
+            return sum(1 for _ in _typed.messages_in(sources, cls, watched, format))
         return records.count(sources, **watched)
 
 
-def _verify(sources: list[Source], cls: Any, options: Options, as_json: bool) -> None:
+def _verify(
+    sources: list[Source], cls: Any, options: Options, format: Format, as_json: bool
+) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", DamageWarning)
-        sound = _count(sources, cls, options | {"skip_bad": True})
+        sound = _count(sources, cls, options | {"skip_bad": True}, format)
     faults = missing_shards(sources) + [
         str(each.message).removesuffix("; it was skipped")
         for each in caught
@@ -225,6 +238,16 @@ def _verify(sources: list[Source], cls: Any, options: Options, as_json: bool) ->
         out.line(found if faults else f"{found}; no damage")
     if faults:
         raise click.exceptions.Exit(1)
+
+
+def _export_typed(
+    sources: list[Source], cls: Any, format: str, output: str, options: Options, flags: Any
+) -> tuple[int, list[str]]:
+    if not table_named(output):
+        raise click.ClickException(f"{output}: the name must end in .jsonl, .csv or .parquet")
+    with _data.reading(_names(sources), options, f"Writing {output}") as watched:
+        given = {**watched, **flags, "split": None}
+        return _typed.export(sources, output, cls, format, "auto", "auto", given)
 
 
 def _export(
@@ -243,7 +266,7 @@ def _export(
         raise click.ClickException(
             f"{output}: the name must end in .parquet; .jsonl and .csv need --type"
         )
-    _data.need_pyarrow()
+    need_pyarrow()
     with _data.reading(_names(sources), options, "Finding the features") as watched:
         schema = examples.infer_schema(sources, max_features=max_features, **watched)
     if not (specs := columns_of(schema, names or None)):
@@ -255,7 +278,7 @@ def _export(
         _data.reading(_names(sources), options, f"Writing {output}") as watched,
         warnings.catch_warnings(action="ignore", category=DamageWarning),  # the scan gave them
     ):
-        _data.write_parquet(
+        write_parquet(
             *to_pyarrow(examples.read(sources, specs, text=text, lists=lists, **watched)), output
         )
     return schema.records, list(specs)

@@ -13,6 +13,7 @@ from tfwire import events
 from tfwire._base.wording import count, did_you_mean, listing
 from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
+from tfwire._tables.parquet import write_parquet
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, refuse_own_input
@@ -68,7 +69,7 @@ def command(
     if is_csv and output:
         write_csv(output, list(columns), _table(columns, runs)._rows)
     elif output:
-        _data.write_parquet(*to_pyarrow(_table(columns, runs)), output)
+        write_parquet(*to_pyarrow(_table(columns, runs)), output)
     if as_json:
         rows = [{"run": run, "hparams": settings[run], "metrics": metrics[run]} for run in runs]
         out.print_json({"runs": rows})

@@ -14,6 +14,7 @@ from tfwire import events
 from tfwire._base.wording import count
 from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
+from tfwire._tables.parquet import write_parquet
 from tfwire.cli import _data
 from tfwire.cli import _output as out
 from tfwire.cli._options import json_option, refuse_own_input
@@ -78,7 +79,7 @@ def command(
             if is_csv:
                 write_csv(output, table.column_names, _rows(table))
             else:
-                _data.write_parquet(*to_pyarrow(table), output)
+                write_parquet(*to_pyarrow(table), output)
     shown = table if keep else kept(table, "resumed")
     series = _series(shown)
     points = len(table if output else shown)

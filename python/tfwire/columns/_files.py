@@ -11,7 +11,7 @@ from tfwire.messages._framings.prefixed import PREFIXES
 from tfwire.messages._open import Opened, opened
 from tfwire.records._blocks import Options
 
-__all__ = ["decoded", "payloads_of"]
+__all__ = ["decoded", "header_size", "payloads_of"]
 
 
 def decoded(
@@ -24,7 +24,7 @@ def decoded(
     whole: str | None = None,
 ) -> Iterator[Any]:
     """Batches of columns. If `source` is a part of a file, `whole` names that file."""
-    header = _header_size if decoder.is_confluent else None
+    header = header_size if decoder.is_confluent else None
     with opened(source, decoder.cls, format, options, wrapped=wrapped, header=header) as file:
         # Threads share the payloads of a file, and starting them takes longer than a small one.
         alone = file.is_small or file.format == "message"
@@ -39,6 +39,6 @@ def payloads_of(file: Opened, *, nulls: bool = False) -> Iterator[Any]:
     return gathered(payload for batch in file.batches(nulls=nulls) for payload in batch)
 
 
-def _header_size(payload: bytes) -> int:
+def header_size(payload: bytes) -> int:
     found: tuple[Any, int] = native().header(payload) or (None, 0)
     return found[1]

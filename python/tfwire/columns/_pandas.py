@@ -10,7 +10,7 @@ from tfwire._runtime.shared.json_forms import special_form
 from tfwire.columns._paths import field_named, fields_of, is_map
 from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor
 
-__all__ = ["from_pandas"]
+__all__ = ["from_pandas", "refuse_rounded"]
 
 _WIDE = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
 
@@ -32,11 +32,11 @@ def from_pandas(given: Any, root: Descriptor) -> Any:
     # pandas' own export uses a pool of threads, which fails once the main thread has ended.
     # It also keeps or drops an index by its values, where its name should decide.
     table = pa.Table.from_pandas(frame, preserve_index=any(frame.index.names), nthreads=1)
-    _refuse_rounded(zip(table.column_names, table.columns, strict=True), root, "")
+    refuse_rounded(zip(table.column_names, table.columns, strict=True), root, "")
     return table
 
 
-def _refuse_rounded(columns: Iterable[tuple[str, Any]], message: Descriptor, outer: str) -> None:
+def refuse_rounded(columns: Iterable[tuple[str, Any]], message: Descriptor, outer: str) -> None:
     """pandas makes doubles of integers that have a null among them: 2**60 + 1 becomes 2**60."""
     import pyarrow as pa
 
@@ -50,7 +50,7 @@ def _refuse_rounded(columns: Iterable[tuple[str, Any]], message: Descriptor, out
             )
         if field.message_type and pa.types.is_struct(column.type):
             inner = zip([each.name for each in column.type], column.flatten(), strict=True)
-            _refuse_rounded(inner, field.message_type, f"{path}.")
+            refuse_rounded(inner, field.message_type, f"{path}.")
         if field.message_type and special_form(field.message_type) == "Wrapper":
             field = field.message_type.fields[0]
         is_wide = field.cpp_type in _WIDE and column.type == pa.float64()

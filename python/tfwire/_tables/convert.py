@@ -1,0 +1,130 @@
+"""`tfwire.convert`: from any files of messages, or tables, to one of any format."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+from typing import Any, Unpack
+
+from tfwire._base.advice import advise, renamed
+from tfwire._base.errors import Error
+from tfwire._files.kinds import family_of
+from tfwire._io.sources import Source, Sources, resolve, shards_of_any_count
+from tfwire._tables import inputs, outputs
+from tfwire._tables.options import TABLES, Converting, From, Job, To
+from tfwire.messages._types import own_descriptor
+from tfwire.protobuf.message import Message
+from tfwire.records._datasets import of_split
+from tfwire.records._writer import Compression, Target
+
+__all__ = ["convert", "export", "is_one_document"]
+
+# What `convert` calls the arguments that json_format's errors advise.
+_JSON_NAMES = {
+    "descriptor_pool": None,
+    "ignore_unknown_fields": "allow_unknown_field",
+    "max_recursion_depth": "max_depth",
+}
+
+
+def convert(
+    paths: Sources,
+    target: Target,
+    cls: Any = None,
+    *,
+    format: From = "auto",
+    to: To = "auto",
+    compression: Compression = "auto",
+    **options: Unpack[Converting],
+) -> int:
+    """Streams the messages of some files into one, and returns the number of rows or messages.
+
+    Either side may be Parquet, CSV, JSON lines, any framing of `tfwire.messages`, or one message in
+    binary, text or JSON. The content of each input says which, unless `format` does; the name of
+    `target` says, unless `to` does. A table takes the options of `columns.read`, and has enums as
+    names. Without `cls`, the input is one file that `tfwire.load` knows.
+
+    After a failure, a path is as it was. An input is never replaced.
+    """
+    return export(paths, target, cls, format, to, compression, options)[0]
+
+
+def export(
+    paths: Any, target: Any, cls: Any, format: str, to: str, compression: Any, options: Converting
+) -> tuple[int, list[str]]:
+    """As `convert`, and also gives the names of a table's columns."""
+    name = _name_of(target)
+    job = Job(name, format, to, options)
+    if job.to not in TABLES and job.for_tables:
+        option = advise(f"{{{job.for_tables[0]}}}") or job.for_tables[0]
+        raise ValueError(f"{option} is for a table; name a .parquet, .csv or .jsonl")
+    if job.to in TABLES and job.schema_id is not None:
+        raise ValueError(advise("{schema_id} is for a file of messages, and not a table"))
+    cls = cls and own_descriptor(cls)._concrete_class
+    if isinstance(paths, list | tuple) and len(paths) == 1:
+        (paths,) = paths
+    files: outputs.Files
+    if is_one_document(paths, cls):
+        if format not in ("auto", "message") or isinstance(paths, list | tuple):
+            cure = advise("; pass their class", shell="; name it with {type}")
+            raise Error(f"the type of the messages is needed{cure}")
+        message = inputs.loaded(paths, cls, job)
+        cls, main = type(message), _main_file(paths, cls) or paths
+        sources = [Source(os.fspath(main) if isinstance(main, os.PathLike) else main)]
+        files = [(sources[0].name, [Message.SerializePartialToString(message)])]
+    else:
+        sources = of_split(resolve(paths), job.reading["split"])
+        files = ((source.name, inputs.payloads_of(source, cls, job)) for source in sources)
+    written = [target, *shards_of_any_count(name)]
+    if job.is_one and os.path.isdir(name) and (family := family_of(cls.DESCRIPTOR)):
+        written = [family.target_file(name, cls.DESCRIPTOR, None if job.to == "one" else job.to)]
+    for each in written:
+        _refuse_own_input(each, sources)
+    with renamed(_JSON_NAMES):
+        return outputs.write(files, target, name, cls, job, compression)
+
+
+def is_one_document(paths: Any, cls: Any) -> bool:
+    """Whether the input is for `load`: it has no named type, or is a model's folder."""
+    return cls is None or _main_file(paths, cls) is not None
+
+
+def _main_file(path: Any, cls: Any) -> str | None:
+    if isinstance(path, str | os.PathLike) and os.path.isdir(path):
+        with contextlib.suppress(Error):
+            if family := family_of(cls and cls.DESCRIPTOR):
+                return family.main_file(os.fspath(path))
+    return None
+
+
+def _name_of(file: Any) -> str:
+    if isinstance(file, str | os.PathLike):
+        return os.fsdecode(file)
+    return str(getattr(file, "name", "the output"))
+
+
+def _refuse_own_input(target: Any, sources: Iterable[Source]) -> None:
+    if own := _identity(target):
+        for source in sources:
+            if _identity(source.path or source._given) == own:
+                name = _name_of(target)
+                what = (
+                    "an input"
+                    if name == source.name
+                    else f"the same file as the input {source.name}"
+                )
+                raise Error(f"{name}: this is {what}; name another output")
+
+
+def _identity(file: Any) -> object:
+    """What two names of one regular file have in common, or None for anything else."""
+    with contextlib.suppress(OSError, AttributeError, ValueError):
+        place = os.fspath(file) if isinstance(file, str | os.PathLike) else file.fileno()
+        if os.path.isfile(place):
+            status = os.stat(place)
+            # Every inode number is zero on some network drives. Only paths tell files apart there.
+            return (
+                (status.st_dev, status.st_ino)
+                if status.st_ino
+                else os.path.realpath(_name_of(file))
+            )
+    return None
