@@ -157,6 +157,9 @@ def test_no_input_is_replaced():
 def test_mistakes():
     assert "--rows is for a table" in error("convert", "feeds", "x.pb", *TYPE, "--rows", "entity")
     assert "--type" in error("convert", "feeds/0.pb", "feeds/1.pb", "x.csv")
+    output("convert", "feeds", "all.tfrecord", *TYPE)
+    assert "--type" in error("convert", "all.tfrecord", "x.csv")
+    assert "must end in .parquet" in error("convert", "feeds", "x.tsv", *TYPE)
     pq.write_table(pa.table({"colour": ["red"], "header": [{"version": 1}]}), "t.parquet")
     assert "colour" in error("convert", "t.parquet", "-", *TYPE)
     assert "version: 1" in output("convert", "t.parquet", "-", *TYPE, "--allow-unknown-field")

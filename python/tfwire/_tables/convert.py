@@ -8,9 +8,10 @@ from typing import Any, Unpack
 from tfwire._base.advice import advise, renamed
 from tfwire._base.errors import Error
 from tfwire._files.kinds import family_of
+from tfwire._files.load import RecordsError
 from tfwire._io.sources import Source, Sources, resolve, shards_of_any_count
 from tfwire._tables import inputs, outputs
-from tfwire._tables.options import TABLES, Converting, From, Job, To
+from tfwire._tables.options import TABLES, Converting, From, Job, To, suffix_of
 from tfwire.messages._types import own_descriptor
 from tfwire.protobuf.message import Message
 from tfwire.records._datasets import of_split
@@ -54,6 +55,8 @@ def export(
     """As `convert`, and also gives the names of a table's columns."""
     name = _name_of(target)
     job = Job(name, format, to, options)
+    if job.to not in TABLES and suffix_of(name) in (".tsv", ".arrow", ".feather"):
+        raise ValueError(f"{name}: a table's name must end in .parquet, .csv or .jsonl")
     if job.to not in TABLES and job.for_tables:
         option = advise(f"{{{job.for_tables[0]}}}") or job.for_tables[0]
         raise ValueError(f"{option} is for a table; name a .parquet, .csv or .jsonl")
@@ -64,10 +67,14 @@ def export(
         (paths,) = paths
     files: outputs.Files
     if is_one_document(paths, cls):
+        cure = advise("; pass their class", shell="; name it with {type}")
         if format not in ("auto", "message") or isinstance(paths, list | tuple):
-            cure = advise("; pass their class", shell="; name it with {type}")
             raise Error(f"the type of the messages is needed{cure}")
-        message = inputs.loaded(paths, cls, job)
+        try:
+            message = inputs.loaded(paths, cls, job)
+        except RecordsError:
+            problem = f"{_name_of(paths)}: the file holds many messages, whose type is needed"
+            raise Error(problem + cure) from None
         cls, main = type(message), _main_file(paths, cls) or paths
         sources = [Source(os.fspath(main) if isinstance(main, os.PathLike) else main)]
         files = [(sources[0].name, [Message.SerializePartialToString(message)])]
