@@ -7,16 +7,14 @@ from typing import Any, get_args
 import click
 
 import tfwire
-from tfwire._files.load import RecordsError
 from tfwire._io.sources import Source
-from tfwire._tables.documents import document_of
 from tfwire._tables.options import From
 from tfwire.cli._options import Command
 from tfwire.messages import Format
 from tfwire.messages._open import opened
 from tfwire.records._blocks import DamageWarning, Options
 
-__all__ = ["document_of", "export", "from_option", "messages_in", "one_or_many", "time_unit_option"]
+__all__ = ["export", "from_option", "messages_in", "time_unit_option"]
 
 time_unit_option = click.option(
     "--time-unit",
@@ -49,14 +47,6 @@ def messages_in(
                     if not options.get("skip_bad"):
                         raise click.ClickException(problem) from error
                     warnings.warn(f"{problem}; it was skipped", DamageWarning, stacklevel=1)
-
-
-def one_or_many(path: str, cls: Any, allow_unknown_field: bool) -> Any:
-    """The message in a file or, if it is a TFRecord file, an iterator over its messages."""
-    try:
-        return tfwire.load(path, cls, allow_unknown_field=allow_unknown_field)
-    except RecordsError:
-        return messages_in([Source(path)], cls, {})
 
 
 def export(
