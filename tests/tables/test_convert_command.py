@@ -155,7 +155,7 @@ def test_no_input_is_replaced():
 
 
 def test_mistakes():
-    assert "--rows is for a table" in error("convert", "feeds", "x.pb", *TYPE, "--rows", "entity")
+    assert "are for a table" in error("convert", "feeds", "x.pb", *TYPE, "--rows", "entity")
     assert "--type" in error("convert", "feeds/0.pb", "feeds/1.pb", "x.csv")
     output("convert", "feeds", "all.tfrecord", *TYPE)
     assert "--type" in error("convert", "all.tfrecord", "x.csv")

@@ -58,8 +58,8 @@ def export(
     if job.to not in TABLES and suffix_of(name) in (".tsv", ".arrow", ".feather"):
         raise ValueError(f"{name}: a table's name must end in .parquet, .csv or .jsonl")
     if job.to not in TABLES and job.for_tables:
-        option = advise(f"{{{job.for_tables[0]}}}") or job.for_tables[0]
-        raise ValueError(f"{option} is for a table; name a .parquet, .csv or .jsonl")
+        options_of = advise("{fields}, {rows} and the other options of columns")
+        raise ValueError(f"{options_of} are for a table; name a .parquet, .csv or .jsonl")
     if job.to in TABLES and job.schema_id is not None:
         raise ValueError(advise("{schema_id} is for a file of messages, and not a table"))
     cls = cls and own_descriptor(cls)._concrete_class

@@ -54,7 +54,7 @@ class Job:
         )
         if rest.pop("drop_unknown", False):
             rest["unknown"] = "drop"
-        self.for_tables = [name for name in _FOR_TABLES if given.get(name)]
+        self.for_tables = any(map(given.get, _FOR_TABLES))
         if self.reading["skip_bad"]:
             rest.setdefault("on_error", "null")
         self.decoding = _options.checked(cast(Decoding, {"enums": "name", **rest}))

@@ -40,7 +40,6 @@ _INDEXES = ("", "Unnamed: 0", "column0", "column00")  # what a data frame's inde
 _TYPE_URL = re.compile(r'"@type"\s*:\s*"[^"]*/([\w.]+)"')
 _LARGE_FLOAT = re.compile(r"[0-9](?:[eE]\+?1[5-9]|\.0(?<=[0-9]{16}\.0))")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
-_SKIP = "; pass {allow_unknown_field=True} to skip it"
 
 
 def is_header(line: str, root: Any) -> bool:
@@ -111,7 +110,7 @@ class TextReader:
             for place in () if self._lenient else unread:
                 if cells[place]:
                     what = "fields that the schema lacks" if names[place] else "no name"
-                    raise DecodeError(f"column {place + 1} has {what}{advise(_SKIP)}")
+                    raise DecodeError(f"column {place + 1} has {what}{_skip()}")
             document: Any = {}
             for place, path, kind, _ in columns:
                 text = cells[place]
@@ -145,7 +144,7 @@ class TextReader:
                 not place and name in _INDEXES
             )
             if not (found[place] or is_spare or self._lenient):
-                raise DecodeError(f"the column {name[:60]!r} is no field of {known}{advise(_SKIP)}")
+                raise DecodeError(f"the column {name[:60]!r} is no field of {known}{_skip()}")
         paths = sorted(path for _, path, _, _ in columns)
         for first, second in pairwise(paths):
             if second[: len(first)] == first:
@@ -234,6 +233,10 @@ def _column(root: Any, name: str) -> tuple[Path, Kind, Any] | None:
         path.append(part if field.is_extension else field.name)
         message = None if field.is_repeated else field.message_type
     return tuple(path), kind_of(field), field
+
+
+def _skip() -> str:
+    return advise("; pass {allow_unknown_field=True} to skip it")
 
 
 def _is_blank(cells: list[str | None], has_zeros: bool) -> bool:
