@@ -173,3 +173,15 @@ def test_a_limit_is_advised_only_where_it_can_be_raised(tmp_path):
     assert re.search(r"limit of 100 .* byte \d+$", error("diff", path, path, "--type", "AttrValue"))
     with pytest.raises(tfwire.DecodeError, match="pass a higher max_depth to allow it"):
         tfwire.load(path, tfwire.AttrValue)
+
+
+@pytest.mark.skipif(tfwire.backend != "rust", reason="needs Arrow")
+def test_advice_for_a_cause_that_rust_finds(tmp_path):
+    path, table = tmp_path / "far.pb", tmp_path / "far.parquet"
+    text = """syntax = "proto3"; import "google/protobuf/timestamp.proto";
+        message Row { google.protobuf.Timestamp at = 1; }"""
+    (proto := tmp_path / "row.proto").write_text(text)
+    tfwire.save(tfwire.load_proto(proto).Row(at={"seconds": 200_000_000_000}), path)
+    convert = "convert", path, table, "--proto", proto, "--type", "Row"
+    assert error(*convert).endswith("; pass --time-unit us\n")
+    output(*convert, "--time-unit", "us")
