@@ -137,7 +137,7 @@ class RepeatedCompositeContainer(_List):
         self._data_.append(message)
         return message
 
-    def append(self, value: Message, /) -> Message:
+    def append(self, value: Message, /) -> Any:
         tree.attach(self)
         self._data_.append(copy := self._copy(value))
         return copy
