@@ -112,6 +112,13 @@ def test_the_zeros_of_a_length_are_not_empty_messages():
                 read(data[:-cut])
 
 
+def test_a_length_before_a_cut_message_is_not_an_unknown_field():
+    data = written("delimited", [wrappers_pb2.BytesValue(value=b"x" * 127)])[:118]
+    assert wrappers_pb2.BytesValue.FromString(data).ByteSize()  # it parses
+    with pytest.raises(tfwire.DecodeError, match="format='message' or format='delimited'"):
+        read(data, wrappers_pb2.BytesValue)
+
+
 def test_an_empty_file_has_no_messages_unless_it_is_named_as_one():
     assert read(b"") == read(codecs.BOM_UTF8 + b"\r\n") == []
     assert read(b"", format="message") == [Order()]

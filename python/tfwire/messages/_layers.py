@@ -89,7 +89,8 @@ class Teller:
         raise self._judge.refusal(self._name, found.sample, found.verdict)
 
     def _is_in_doubt(self, found: Layers) -> bool:
-        return self._format == "auto" and len(found.verdict.formats) > 1
+        verdict = found.verdict
+        return self._format == "auto" and len(verdict.formats) > 1 and verdict.grade > Grade.NONE
 
     def _best(self, wrappings: list[str], head: bytes, size: int) -> Layers:
         plain = self._within(None, size, bool(wrappings))

@@ -14,6 +14,7 @@ from tfwire._base.advice import advise
 from tfwire._base.errors import DecodeError
 from tfwire._base.signatures import CONTROL, is_binary
 from tfwire._files import foreign
+from tfwire._files.fit import outline
 from tfwire._files.kinds import describe
 from tfwire._io.framings.tfrecord import starts_record
 from tfwire._runtime.backend import messages, varint
@@ -127,7 +128,10 @@ class Judge:
         if named == "auto" and best < Grade.CLEAN and _foreign(data):
             return Verdict(Grade.NONE)
         if best > Grade.DAMAGED:
-            return Verdict(best, self._distinct([cut for g, cut in fits if g == best], cuts))
+            formats = self._distinct([cut for grade, cut in fits if grade == best], cuts)
+            if formats == ["message"] and best < Grade.CLEAN and self._root:
+                formats += self._truncated(data, cuts)
+            return Verdict(best, formats)
         # Reading a damaged file reports the damage, and its place.
         if damaged := [cut for cut in cuts if self._good_bytes(cut)]:
             chosen = max(damaged, key=lambda cut: (self._good_bytes(cut), -len(cut.payloads)))
@@ -186,6 +190,18 @@ class Judge:
                     if not any(fixed.rest) and fixed.format not in formats:
                         formats.append(fixed.format)
         return formats
+
+    def _truncated(self, data: bytes, cuts: list[_Cut]) -> list[Format]:
+        """The framings that explain an unknown first field as the length of a cut message."""
+        _, _, _, end = next(outline(data), (0, 0, 0, 0))
+        if self._header or self._start(data[:end], _UNLIMITED) == Grade.CLEAN:
+            return []
+        return [
+            cut.format
+            for cut in cuts
+            if not (cut.accounts or cut.payloads)
+            and (self._start(cut.tail, cut.tail_size) or Grade.NONE) >= Grade.KNOWN
+        ]
 
     def _grade(self, cut: _Cut) -> Grade:
         """The grade of a framing that accounts for the bytes."""
