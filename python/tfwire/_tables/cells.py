@@ -9,27 +9,21 @@ from typing import Any
 
 from tfwire._io.csv_file import Bare, Cell
 from tfwire._runtime.shared.json_forms import special_form
+from tfwire.messages._frames import ROUNDED, loads, time_of
 
 __all__ = [
     "MISSING",
-    "ROUNDED",
     "Kind",
     "cell_of",
     "kind_of",
     "kind_of_type",
-    "loads",
-    "time_of",
     "value_of",
 ]
 
 MISSING: Any = object()  # None is JSON's null, which a Value can hold
-ROUNDED = "an integer saved as a float, which may have rounded it; save every digit"
 
 _WHOLE = re.compile(r"([-+]?[0-9]+)(\.0*)?")
 _REAL = re.compile(r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity|nan)", re.I)
-_TIME = re.compile(
-    r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?)? ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?"
-)
 _TRUTHS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 
 
@@ -98,33 +92,6 @@ def value_of(text: str | None, kind: Kind) -> Any:
     return _any_value(text) if kind is Kind.VALUE else _READERS[kind](bare)
 
 
-def loads(text: str) -> Any:
-    """Strict JSON: a repeated key, which would lose a value, and a bare NaN are ValueErrors."""
-    try:
-        return _DECODER.decode(text)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def time_of(text: str) -> str:
-    """RFC 3339, for ISO 8601 as data frames write it. A time with no zone is UTC."""
-    if not (found := _TIME.fullmatch(text)):
-        raise ValueError("not a time in the form 2024-12-31 23:59:59")
-    day, minute, second, zone, zone_minutes = found.groups()
-    zone = f"{zone}:{zone_minutes or '00'}" if zone else "Z"
-    return f"{day}T{minute or '00:00'}{second or ':00'}{zone}"
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("an object repeats a key")
-    return found
-
-
-def _constant(name: str) -> Any:
-    raise ValueError(f"{name} must be in quotes")
-
-
 def _any_value(text: str) -> Any:
     if (word := text.lower()) in ("true", "false"):  # a spreadsheet saves TRUE
         return word == "true"
@@ -173,7 +140,6 @@ def _json(text: str) -> Any:
         ) from None
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_constant)
 _READERS: dict[Kind, Callable[[str], Any]] = {
     Kind.INTEGER: _integer,
     Kind.REAL: _real,

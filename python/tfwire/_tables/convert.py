@@ -2,13 +2,13 @@
 
 import contextlib
 import os
-from collections.abc import Iterable
 from typing import Any, Unpack
 
 from tfwire._base.advice import advise, renamed
 from tfwire._base.errors import Error
 from tfwire._files.kinds import family_of
 from tfwire._files.load import RecordsError
+from tfwire._io.own_input import name_of, refuse_own_input
 from tfwire._io.sources import Source, Sources, resolve, shards_of_any_count
 from tfwire._tables import inputs, outputs
 from tfwire._tables.options import TABLES, Converting, From, Job, To, suffix_of
@@ -18,13 +18,6 @@ from tfwire.records._datasets import of_split
 from tfwire.records._writer import Compression, Target
 
 __all__ = ["convert", "export", "is_one_document"]
-
-# What `convert` calls the arguments that json_format's errors advise.
-_JSON_NAMES = {
-    "descriptor_pool": None,
-    "ignore_unknown_fields": "allow_unknown_field",
-    "max_recursion_depth": "max_depth",
-}
 
 
 def convert(
@@ -53,7 +46,7 @@ def export(
     paths: Any, target: Any, cls: Any, format: str, to: str, compression: Any, options: Converting
 ) -> tuple[int, list[str]]:
     """As `convert`, and also gives the names of a table's columns."""
-    name = _name_of(target)
+    name = name_of(target)
     job = Job(name, format, to, options)
     if job.to not in TABLES and suffix_of(name) in (".tsv", ".arrow", ".feather"):
         raise ValueError(f"{name}: a table's name must end in .parquet, .csv or .jsonl")
@@ -73,7 +66,7 @@ def export(
         try:
             message = inputs.loaded(paths, cls, job)
         except RecordsError:
-            problem = f"{_name_of(paths)}: the file holds many messages, whose type is needed"
+            problem = f"{name_of(paths)}: the file holds many messages, whose type is needed"
             raise Error(problem + cure) from None
         cls, main = type(message), _main_file(paths, cls) or paths
         sources = [Source(os.fspath(main) if isinstance(main, os.PathLike) else main)]
@@ -85,8 +78,8 @@ def export(
     if job.is_one and os.path.isdir(name) and (family := family_of(cls.DESCRIPTOR)):
         written = [family.target_file(name, cls.DESCRIPTOR, None if job.to == "one" else job.to)]
     for each in written:
-        _refuse_own_input(each, sources)
-    with renamed(_JSON_NAMES):
+        refuse_own_input(each, sources)
+    with renamed({"descriptor_pool": None}):
         return outputs.write(files, target, name, cls, job, compression)
 
 
@@ -100,38 +93,4 @@ def _main_file(path: Any, cls: Any) -> str | None:
         with contextlib.suppress(Error):
             if family := family_of(cls and cls.DESCRIPTOR):
                 return family.main_file(os.fspath(path))
-    return None
-
-
-def _name_of(file: Any) -> str:
-    if isinstance(file, str | os.PathLike):
-        return os.fsdecode(file)
-    return str(getattr(file, "name", "the output"))
-
-
-def _refuse_own_input(target: Any, sources: Iterable[Source]) -> None:
-    if own := _identity(target):
-        for source in sources:
-            if _identity(source.path or source._given) == own:
-                name = _name_of(target)
-                what = (
-                    "an input"
-                    if name == source.name
-                    else f"the same file as the input {source.name}"
-                )
-                raise Error(f"{name}: this is {what}; name another output")
-
-
-def _identity(file: Any) -> object:
-    """What two names of one regular file have in common, or None for anything else."""
-    with contextlib.suppress(OSError, AttributeError, ValueError):
-        place = os.fspath(file) if isinstance(file, str | os.PathLike) else file.fileno()
-        if os.path.isfile(place):
-            status = os.stat(place)
-            # Every inode number is zero on some network drives. Only paths tell files apart there.
-            return (
-                (status.st_dev, status.st_ino)
-                if status.st_ino
-                else os.path.realpath(_name_of(file))
-            )
     return None

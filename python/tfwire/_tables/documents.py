@@ -7,7 +7,6 @@ from typing import Any
 
 from tfwire._base.advice import advise
 from tfwire._base.errors import EncodeError
-from tfwire._files.unknown import first_unknown_field
 from tfwire._runtime.shared.json_forms import special_form
 from tfwire.columns._options import Decoding
 from tfwire.columns._paths import (
@@ -22,23 +21,14 @@ from tfwire.columns._paths import (
 )
 from tfwire.columns._plan import Planner
 from tfwire.columns._rows import Layout
-from tfwire.protobuf import json_format
+from tfwire.messages._json import document_of, refuse_unknown
 from tfwire.protobuf.descriptor import Descriptor, FieldDescriptor
 from tfwire.protobuf.message import Message
 
-__all__ = ["Documents", "document_of"]
+__all__ = ["Documents"]
 
 _WIDE = (FieldDescriptor.CPPTYPE_INT64, FieldDescriptor.CPPTYPE_UINT64)
 _NOT_FINITE = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-
-
-def document_of(message: Any, *, zeros: bool = False, numbers: bool = False) -> Any:
-    """Protobuf's JSON, with the schema's names. `numbers` is for enums."""
-    pool = type(message).DESCRIPTOR.file.pool
-    try:
-        return json_format.MessageToDict(message, zeros, True, numbers, pool)
-    except json_format.Error as error:
-        raise EncodeError(str(error)) from error
 
 
 class Documents:
@@ -57,6 +47,7 @@ class Documents:
         self._zeros, self._numbers = self._fills or format == "CSV", options["enums"] == "number"
         is_whole = self.wanted is None and not layout.rows
         self._is_strict = is_whole and options["unknown"] != "drop"
+        self._cure = "write .parquet" + advise(", or pass {drop_unknown=True} to leave it out")
         # A parent is read where its path leaves that of the rows.
         self._branches: list[list[tuple[str, list[FieldDescriptor]]]] = [[] for _ in self._steps]
         for name, path in self.parents.items():
@@ -66,12 +57,8 @@ class Documents:
 
     def of(self, message: Any) -> list[tuple[dict[str, Any], Any]]:
         """For each row, the parents that are set and the row's JSON. It may change the message."""
-        place = first_unknown_field(message)  # which also imports the built-in type of each Any
-        if place and self._is_strict:
-            raise EncodeError(
-                f"{place} is not in the schema, and {self._format} cannot hold it; "
-                "write .parquet" + advise(", or pass {drop_unknown=True} to leave it out")
-            )
+        if self._is_strict:
+            refuse_unknown(message, self._format, self._cure)
         if self._fills or self._is_coarse:
             self._adjust(message)
         return list(self._below(message, 0, {}))

@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 from tfwire._base.advice import advise
@@ -15,13 +15,13 @@ from tfwire._files.load import load
 from tfwire._io.compression import Stream
 from tfwire._io.sources import Source
 from tfwire._io.streams import Readable, Rewound
-from tfwire._tables.cells import loads
 from tfwire._tables.options import TABLES, Job, suffix_of, table_named
 from tfwire._tables.parquet import read_parquet
-from tfwire._tables.read_text import TextReader, is_header
+from tfwire._tables.read_csv import CsvReader, is_header
 from tfwire.columns._encode import encoded
 from tfwire.columns._files import header_size
-from tfwire.messages._open import AmbiguousError, opened
+from tfwire.messages._frames import loads
+from tfwire.messages._open import AmbiguousError, Opened, opened
 from tfwire.protobuf.message import Message
 from tfwire.records._datasets import Shard
 
@@ -61,8 +61,11 @@ def payloads_of(source: Source, cls: Any, job: Job) -> Iterator[bytes]:
             with _naming(source.name):
                 path = source.path if source.path and os.path.isfile(source.path) else None
                 yield from _from_parquet(path or file, cls, job)
+        elif kind == "jsonl":
+            with _opened(Source(file), cls, "jsonl", job) as found:
+                yield from found.payloads()
         else:
-            reader = TextReader(
+            reader = CsvReader(
                 source.name,
                 cls,
                 lenient=job.lenient,
@@ -71,8 +74,7 @@ def payloads_of(source: Source, cls: Any, job: Job) -> Iterator[bytes]:
                 longest=job.reading["max_record_bytes"],
             )
             with _naming(source.name):
-                plain = _Plain(file, compression, job)
-                yield from reader.csv(plain) if kind == "csv" else reader.json_lines(plain)
+                yield from reader.payloads(_Plain(file, compression, job))
 
 
 def _start(head: bytes) -> tuple[bytes, str | None]:
@@ -124,12 +126,10 @@ def _framed(
     again = Shard(Source(tape), source.length) if isinstance(source, Shard) else Source(tape)
     header = header_size if job.decoding["confluent"] else None
     may_load = job.format == "auto" and not header
-    options = job.reading | {"split": None}
     with ExitStack() as stack:
         try:
-            format: Any = job.format
             found = stack.enter_context(
-                opened(again, cls, format, options, wrapped=True, header=header)
+                _opened(again, cls, job.format, job, wrapped=True, header=header)
             )
         except DecodeError as error:
             if isinstance(error, AmbiguousError) or not (may_load and (job.is_one or is_text)):
@@ -141,6 +141,13 @@ def _framed(
                 yield from found.payloads()
                 return
     yield Message.SerializePartialToString(loaded(tape.rewound(), cls, job))
+
+
+def _opened(
+    source: Source, cls: Any, format: Any, job: Job, **more: Any
+) -> AbstractContextManager[Opened]:
+    more |= {"allow_unknown_field": job.lenient, "max_depth": job.decoding["max_depth"]}
+    return opened(source, cls, format, job.reading | {"split": None}, **more)
 
 
 def _from_parquet(given: str | Readable, cls: Any, job: Job) -> Iterator[bytes]:

@@ -13,12 +13,13 @@ from tfwire._io.compression import compression_named
 from tfwire._tables.documents import Documents
 from tfwire._tables.options import Job
 from tfwire._tables.parquet import need_pyarrow, write_parquet
-from tfwire._tables.write_text import FILENAME, Row, write_csv_rows, write_json_lines
+from tfwire._tables.write_text import Row, write_csv_rows, write_json_lines
 from tfwire.columns._arrow import native
 from tfwire.columns._confluent import COLUMNS, expected_indexes, other_type, prefix
 from tfwire.columns._convert import Decoder, gathered
 from tfwire.columns._paths import fields_of
 from tfwire.messages import write as write_messages
+from tfwire.messages._fields import FILENAME
 from tfwire.protobuf.message import Message
 from tfwire.records._blocks import DamageWarning
 from tfwire.records._writer import Output

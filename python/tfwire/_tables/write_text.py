@@ -1,6 +1,5 @@
 """Writes rows as CSV or JSON lines."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
@@ -10,10 +9,11 @@ from tfwire._tables.cells import MISSING, Kind, cell_of, kind_of, kind_of_type
 from tfwire._tables.documents import Documents
 from tfwire.columns._confluent import COLUMNS
 from tfwire.columns._paths import Choice, Path, fields_along, fields_of, is_within
+from tfwire.messages._fields import FILENAME
+from tfwire.messages._json import line_of
 
-__all__ = ["EMPTY", "FILENAME", "Row", "write_csv_rows", "write_json_lines"]
+__all__ = ["EMPTY", "Row", "write_csv_rows", "write_json_lines"]
 
-FILENAME = "_filename"
 # A message that is set but empty has the same cells as one that is absent. This last column lists
 # the paths of such messages, with spaces between.
 EMPTY = "_empty"
@@ -36,12 +36,12 @@ def write_json_lines(
         if extras:
             own = {"value": document} if is_whole else document
             document = {name: around[name] for name in before if name in around} | own | around
-        lines.append(line := json.dumps(document) + "\n")
+        lines.append(line := line_of(document))
         count += 1
         if (size := size + len(line)) > _BLOCK:
-            write("".join(lines).encode())
+            write(b"".join(lines))
             lines, size = [], 0
-    write("".join(lines).encode())
+    write(b"".join(lines))
     names = ["value"] if is_whole else list(documents.wanted or fields_of(documents.row_type))
     return count, [*before, *names, *extras[len(before) :]]
 

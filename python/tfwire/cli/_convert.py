@@ -9,11 +9,12 @@ from typing import Any, get_args
 import click
 
 from tfwire._files.kinds import family_of
+from tfwire._io.own_input import refuse_own_input
 from tfwire._io.sources import resolve
 from tfwire._tables.convert import is_one_document
 from tfwire._tables.options import To
 from tfwire.cli import _data, _typed
-from tfwire.cli._options import Command, refuse_own_input
+from tfwire.cli._options import Command
 from tfwire.cli._output import safe
 from tfwire.cli._types import type_options
 from tfwire.records._datasets import of_split

@@ -16,9 +16,9 @@ import click
 import tfwire
 from tfwire._base.wording import listing
 from tfwire._files.foreign import PARQUET_MAGIC
+from tfwire._io.own_input import refuse_own_input
 from tfwire._io.sources import Source, shards_of_any_count
 from tfwire._tables.parquet import need_pyarrow
-from tfwire.cli._options import refuse_own_input
 from tfwire.records._writer import note_of, output_for
 
 __all__ = ["is_parquet", "noted_columns", "to_records"]

@@ -14,17 +14,18 @@ import click
 from tfwire import records
 from tfwire._base.wording import count
 from tfwire._io.arrow import to_pyarrow
+from tfwire._io.own_input import refuse_own_input
 from tfwire._io.parallel import thread_count
 from tfwire._io.sources import Source, missing_shards, resolve, shard_names
-from tfwire._tables.documents import document_of
 from tfwire._tables.options import table_named
 from tfwire._tables.parquet import need_pyarrow, write_parquet
 from tfwire.cli import _data, _parquet, _typed
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, limit_option, refuse_own_input
+from tfwire.cli._options import json_option, limit_option
 from tfwire.cli._rows import row_of, type_of
 from tfwire.cli._types import type_options
 from tfwire.messages import Format
+from tfwire.messages._json import document_of
 from tfwire.records._blocks import MAX_FEATURES, Block, DamageWarning, Options, blocks
 from tfwire.records._datasets import of_split
 

@@ -13,10 +13,11 @@ from tfwire import events
 from tfwire._base.wording import count, did_you_mean, listing
 from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
+from tfwire._io.own_input import refuse_own_input
 from tfwire._tables.parquet import write_parquet
 from tfwire.cli import _data
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, refuse_own_input
+from tfwire.cli._options import json_option
 from tfwire.events._rows import free_name, table_of
 from tfwire.events._runs import logs_of, runs_of
 from tfwire.events._summaries import hparams_by_run

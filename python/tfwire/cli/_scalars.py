@@ -14,10 +14,11 @@ from tfwire import events
 from tfwire._base.wording import count
 from tfwire._io.arrow import to_pyarrow
 from tfwire._io.csv_file import write_csv
+from tfwire._io.own_input import refuse_own_input
 from tfwire._tables.parquet import write_parquet
 from tfwire.cli import _data
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, refuse_own_input
+from tfwire.cli._options import json_option
 from tfwire.cli._progress import progress
 from tfwire.events._restarts import KEEPS, Keep, kept
 from tfwire.events._runs import logs_of

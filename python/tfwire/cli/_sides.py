@@ -4,15 +4,13 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
 from typing import Any
 
-from tfwire._base.errors import DecodeError
 from tfwire._files.load import load
 from tfwire._io.sources import Source
 from tfwire._runtime.shared.wire import MAX_LENGTH
+from tfwire.cli._opened import parsed, payloads_in
 from tfwire.messages._open import Opened, UntoldError, opened
 
 __all__ = ["one_or_many"]
@@ -28,7 +26,14 @@ def one_or_many(
         options: Any = {"max_record_bytes": MAX_LENGTH}
         try:
             file = stack.enter_context(
-                opened(Source(copy or path), cls, format, options, wrapped=True)
+                opened(
+                    Source(copy or path),
+                    cls,
+                    format,
+                    options,
+                    wrapped=True,
+                    allow_unknown_field=allow_unknown_field,
+                )
             )
         except UntoldError:
             pass  # it may be text, or else `load` says what it is
@@ -53,26 +58,10 @@ def _copy(stack: ExitStack, path: str) -> Any:
 
 def _contents(file: Opened, cls: Any, is_guessed: bool) -> Any:
     """None for a file that `load` reads better."""
-    is_plain = not file.wrapping and file.compression in (None, "gzip", "zstd")
-    messages = _parsed(file, cls)
-    if file.format == "message":
-        return None if is_plain else next(messages)
-    if not (is_guessed and is_plain and file.format in ("jsonl", "delimited")):
-        return messages
-    # An empty file is no list of messages, nor is a JSON document that fits on one line.
-    is_json, start = file.format == "jsonl", list[Any]()
-    try:
-        start.extend(islice(messages, 1 + is_json))
-    except DecodeError:
-        if start or not (is_json and file.is_small):
-            raise
-    return chain(start, messages) if len(start) > is_json else None
-
-
-def _parsed(file: Opened, cls: Any) -> Iterator[Any]:
-    for row, payload in enumerate(file.payloads()):
-        try:
-            yield cls.FromString(payload)
-        except DecodeError as error:
-            error.args = (f"{file.name}: row {row}: {error}",)
-            raise
+    found = payloads_in(file, cls, is_guessed)
+    if found is None:
+        return None
+    is_lone = isinstance(found, bytes)
+    payloads = [found] if isinstance(found, bytes) else found
+    messages = (message for _, message in parsed(file, payloads, cls))
+    return next(messages) if is_lone or file.format == "message" else messages

@@ -1,18 +1,17 @@
 """Files of messages whose type the user has named."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
 
 import click
 
-import tfwire
 from tfwire._io.sources import Source
 from tfwire._tables.options import From
+from tfwire.cli._opened import parsed
 from tfwire.cli._options import Command
 from tfwire.messages import Format
 from tfwire.messages._open import opened
-from tfwire.records._blocks import DamageWarning, Options
+from tfwire.records._blocks import Options
 
 __all__ = ["export", "from_option", "messages_in", "time_unit_option"]
 
@@ -39,14 +38,8 @@ def messages_in(
     """The messages of files in any framing."""
     for source in sources:
         with opened(source, cls, format, options, wrapped=True) as found:
-            for row, payload in enumerate(found.payloads()):
-                try:
-                    yield cls.FromString(payload)
-                except tfwire.DecodeError as error:
-                    problem = f"{source.name}: row {row}: {error}"
-                    if not options.get("skip_bad"):
-                        raise click.ClickException(problem) from error
-                    warnings.warn(f"{problem}; it was skipped", DamageWarning, stacklevel=1)
+            pairs = parsed(found, found.payloads(), cls, skip_bad=options.get("skip_bad", False))
+            yield from (message for _, message in pairs)
 
 
 def export(

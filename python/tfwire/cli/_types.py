@@ -8,7 +8,8 @@ import click
 
 import tfwire
 from tfwire._base.advice import in_shell
-from tfwire.cli._options import Command, refuse_own_input
+from tfwire._io.own_input import refuse_own_input
+from tfwire.cli._options import Command
 
 __all__ = ["is_model", "type_options"]
 

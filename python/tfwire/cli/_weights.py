@@ -11,12 +11,13 @@ import click
 
 import tfwire
 from tfwire._base.wording import count, listing
+from tfwire._io.own_input import refuse_own_input
 from tfwire._tf.tensors import dtypes
 from tfwire._tf.tensors.shapes import describe_shape
 from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.cli import _output as out
 from tfwire.cli import _parameters
-from tfwire.cli._options import json_option, limit_option, refuse_own_input, unknown_field_option
+from tfwire.cli._options import json_option, limit_option, unknown_field_option
 from tfwire.cli._parameters import Weight
 from tfwire.cli._progress import progress
 from tfwire.ops._stored import Stored, open_stored

@@ -12,14 +12,13 @@ from tfwire import varint
 from tfwire._base.advice import advise
 from tfwire._base.wording import listing
 from tfwire.columns._arrow import native
+from tfwire.messages._fields import HEADER_COLUMNS as COLUMNS
 from tfwire.protobuf.descriptor import Descriptor
 
 if TYPE_CHECKING:
     from uuid import UUID
 
 __all__ = ["COLUMNS", "Written", "expected_indexes", "other_type", "prefix"]
-
-COLUMNS = ["_schema_id", "_schema_guid", "_message_indexes"]
 
 # A schema's id or GUID, alone or with the message indexes.
 Written: TypeAlias = "int | str | UUID | tuple[int | str | UUID, Sequence[int]] | None"

@@ -39,11 +39,14 @@ def opened(
     *,
     wrapped: bool = False,
     header: Callable[[bytes], int] | None = None,
+    allow_unknown_field: bool | None = None,
+    max_depth: int | None = None,
 ) -> Iterator["Opened"]:
     """Tells the file's layers. It reads the file once, so that may be a pipe.
 
     `cls` is a class or descriptor of any runtime, or None to go by the bytes alone. `wrapped` also
     tries base64 and hex. `header` gives the size of what precedes the message in a payload.
+    `allow_unknown_field` and `max_depth` are for JSON lines, from a caller that offers them.
     With "auto", it raises `UntoldError` if no framing fits, and `AmbiguousError` if several do.
     """
     check_format(format)
@@ -60,7 +63,9 @@ def opened(
         )
         if options["shard"] and format != "tfrecord":
             raise ValueError("shard applies to TFRecord files only")
-        yield Opened(source, cls, format, layers, tape.final(), options)
+        yield Opened(
+            source, cls, format, layers, tape.final(), options, (allow_unknown_field, max_depth)
+        )
 
 
 class Opened:
@@ -78,7 +83,9 @@ class Opened:
         layers: Layers,
         read: Callable[[int], bytes],
         options: Options,
+        for_json: tuple[bool | None, int | None],
     ) -> None:
+        self._for_json = for_json
         self.name, self.format = source.name, format
         self.compression, self.wrapping = layers.compression, layers.wrapping
         self.is_small = layers.sample.is_whole
@@ -106,7 +113,7 @@ class Opened:
             return self.split_by(varint.split_prefixed, CHUNK)
         if self._cls is None:
             raise DecodeError(f"{self.name}: the file is JSON lines, which need a message type")
-        from tfwire.messages._json import JsonLines
+        from tfwire.messages._json import JsonReader
 
         faults = 0
 
@@ -120,7 +127,7 @@ class Opened:
                 warnings.warn(f"{error}; {fate}{more}", DamageWarning, stacklevel=2)
             return [None] * nulls
 
-        return JsonLines(self._cls).batches(self.name, self._pieces(), bad)
+        return JsonReader(self._cls, *self._for_json).batches(self.name, self._pieces(), bad)
 
     def _failed(self, error: DecodeError) -> None:
         if not self._options["skip_bad"]:

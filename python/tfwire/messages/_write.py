@@ -36,18 +36,13 @@ def write_batches(
     *,
     format: Format = "auto",
     compression: Compression = "auto",
-    drop_unknown: bool = False,
 ) -> int:
     """Returns the number of payloads. After a failure, a path is as it was.
 
     A batch is a list of bytes, or one of the extension's. Only JSON lines need `cls`, and they
-    refuse a field that it lacks unless `drop_unknown` is set.
+    refuse a field that it lacks.
     """
     format = format_for(target, format)
-    if format == "jsonl":
-        from tfwire.messages._json import JsonLines
-
-        line = JsonLines(cls).line if cls else _no_line
     output, rows = (output_for if format == "tfrecord" else Output)(target, compression), 0
     with output.guard():
         for batch in batches:
@@ -61,8 +56,7 @@ def write_batches(
             if format in PREFIXES and not is_list:
                 output.write(batch._prefixed(format))
             elif format == "jsonl":
-                numbered = enumerate(batch if is_list else batch._payloads(), rows)
-                output.write(b"".join(line(each, row, drop_unknown) for row, each in numbered))
+                output.write(_lines(batch if is_list else batch._payloads(), cls, rows))
             else:
                 output.write(_framed(batch if is_list else batch._payloads(), format))
             rows += len(batch)
@@ -76,8 +70,12 @@ def _first_null(batch: list[Any]) -> int | None:
     return batch.index(None) if None in batch else None
 
 
-def _no_line(payload: bytes, row: int, drop_unknown: bool) -> bytes:
-    raise TypeError("JSON lines are made of messages, and bytes do not say their type")
+def _lines(payloads: list[bytes], cls: Any, first_row: int) -> bytes:
+    from tfwire.messages._json import lines_of
+
+    if payloads and not cls:
+        raise TypeError("JSON lines are made of messages, and bytes do not say their type")
+    return b"".join(lines_of(payloads, cls, first_row)) if payloads else b""
 
 
 def _not_one(found: str) -> str:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 import mmap
 import os
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import click
@@ -17,6 +16,7 @@ from tfwire._files.load import RecordsError, is_worth_mapping, load, main_file, 
 from tfwire._io.sources import Source
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.shared.wire import MAX_LENGTH
+from tfwire.cli._opened import parsed, payloads_in
 from tfwire.cli._show._pipes import is_pipe, open_pipe
 from tfwire.messages._open import Opened, UntoldError, opened
 from tfwire.protobuf.message import Message
@@ -54,46 +54,35 @@ def contents(
         if cls or raw:
             with contextlib.suppress(UntoldError):  # it may be text, or else `load` says what it is
                 options: Any = {"max_record_bytes": MAX_LENGTH}
-                file = opened(Source(pipe or path), cls, format, options, wrapped=True)
-                found = _streamed(stack.enter_context(file), cls, format == "auto")
-        if found and pipe:
-            pipe.stop_copying()
+                opening = opened(
+                    Source(pipe or path),
+                    cls,
+                    format,
+                    options,
+                    wrapped=True,
+                    allow_unknown_field=allow_unknown_field,
+                )
+                file = stack.enter_context(opening)
+                payloads = payloads_in(file, cls, format == "auto")
+                if isinstance(payloads, bytes):
+                    lone = iter([memoryview(payloads)])
+                    found = Contents(file.name, wanted, lone, path=pipe.saved() if pipe else path)
+                elif payloads:
+                    found = _streamed(file, payloads, cls)
+                    if pipe:
+                        pipe.stop_copying()
         if not found:
             name, path = (pipe.name, pipe.saved()) if pipe else (path, path)
             found = _bytes(name, path) if raw else _loaded(name, path, cls, allow_unknown_field)
         yield found
 
 
-def _streamed(file: Opened, cls: Any, is_guessed: bool) -> Contents | None:
-    """None for a file that is better read as one message, from its path."""
-    is_plain = not file.wrapping and file.compression in (None, "gzip", "zstd")
-    if file.format == "message" and is_plain:
-        return None
-    payloads = file.payloads()
-    if is_guessed and is_plain and file.format in ("jsonl", "delimited"):
-        # An empty file is no list of messages, nor is a JSON document that fits on one line.
-        is_json, start = file.format == "jsonl", list[bytes]()
-        try:
-            start.extend(islice(payloads, 1 + is_json))
-        except DecodeError as error:
-            if start or not (is_json and cls and file.is_small):
-                raise error from None
-        if len(start) <= is_json:
-            return None
-        payloads = chain(start, payloads)
-    views = (memoryview(each) for each in (_valid(file, payloads, cls) if cls else payloads))
+def _streamed(file: Opened, payloads: Iterator[bytes], cls: Any) -> Contents:
+    if cls:
+        payloads = (payload for payload, _ in parsed(file, payloads, cls))
+    views = (memoryview(each) for each in payloads)
     layers = file.format, file.compression, file.wrapping
     return Contents(file.name, cls and cls.DESCRIPTOR, views, *layers)
-
-
-def _valid(file: Opened, payloads: Iterable[bytes], cls: Any) -> Iterator[bytes]:
-    for row, payload in enumerate(payloads):
-        try:
-            Message.MergeFromString(cls(), payload)
-        except DecodeError as error:
-            place = f"row {row}: " * (file.format != "message")
-            raise click.ClickException(f"{file.name}: {place}{error}") from error
-        yield payload
 
 
 def _loaded(name: str, path: str, cls: Any, allow_unknown_field: bool) -> Contents:

@@ -8,11 +8,16 @@ __all__ = ["batches"]
 
 
 def batches(pieces: Pieces) -> Iterator[list[bytes]]:
-    """Lists of lines, less their line feeds. The caller counts the rows, since some are blank."""
+    """Lists of lines, less their LF, CRLF or CR. The caller counts rows, as some are blank."""
     held: list[bytes] = []  # the start of a line
-    size = 0
+    size, after_cr = 0, False
     while piece := pieces.read(size):
-        *lines, rest = piece.split(b"\n")
+        if after_cr and piece.startswith(b"\n"):
+            piece = piece[1:]
+            pieces.advance(1, 0)
+        after_cr = piece.endswith(b"\r")
+        lines = piece.splitlines()
+        rest = b"" if after_cr or piece[-1:] in (b"", b"\n") else lines.pop()
         if lines:
             lines[0] = b"".join([*held, lines[0]])
             pieces.check_size("a line", max(map(len, lines)))
