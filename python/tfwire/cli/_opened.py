@@ -27,7 +27,7 @@ def payloads_in(file: Opened, cls: Any, is_guessed: bool) -> Iterator[bytes] | b
     try:
         start.extend(islice(payloads, 1 + is_json))
     except DecodeError:
-        if start or not (is_json and cls and file.is_small):
+        if start or not (is_json and cls and file.is_one_line):
             raise
     return chain(start, payloads) if len(start) > is_json else b"".join(start) or None
 

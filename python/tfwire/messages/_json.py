@@ -131,8 +131,7 @@ def lines_of(payloads: list[bytes], cls: Any, first_row: int) -> Iterator[bytes]
         try:
             Message.MergeFromString(message, payload, max_depth=ANY_DEPTH)
             refuse_unknown(message, "JSON", "write binary")
-            with renamed({"descriptor_pool": None}):
-                line = line_of(document_of(message, cls))
+            line = line_of(document_of(message, cls))
         except (DecodeError, EncodeError) as fault:
             error = EncodeError(f"row {row}: {fault}")
             error.row = row

@@ -72,7 +72,8 @@ class Opened:
     """A file whose payloads can be read once, while it is open.
 
     `compression` is "gzip", "zlib", "zstd", "snappy" or None, and `wrapping` "base64", "hex" or
-    None. `is_small` says that the file has only some kilobytes.
+    None. `is_small` says that the file has only some kilobytes, and `is_one_line` that they are
+    one line.
     """
 
     def __init__(
@@ -89,6 +90,7 @@ class Opened:
         self.name, self.format = source.name, format
         self.compression, self.wrapping = layers.compression, layers.wrapping
         self.is_small = layers.sample.is_whole
+        self.is_one_line = self.is_small and len(layers.sample.data.strip().splitlines()) < 2
         self._source, self._cls, self._options, self._raw = source, cls, options, read
 
     def payloads(self) -> Iterator[bytes]:

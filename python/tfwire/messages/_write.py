@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from tfwire._base.advice import renamed
 from tfwire._base.errors import EncodeError
 from tfwire._files.suffixes import JSON_LINES, plain_name, refuse_table
 from tfwire._runtime.backend import records, varint
@@ -75,7 +76,8 @@ def _lines(payloads: list[bytes], cls: Any, first_row: int) -> bytes:
 
     if payloads and not cls:
         raise TypeError("JSON lines are made of messages, and bytes do not say their type")
-    return b"".join(lines_of(payloads, cls, first_row)) if payloads else b""
+    with renamed({"descriptor_pool": None}):
+        return b"".join(lines_of(payloads, cls, first_row)) if payloads else b""
 
 
 def _not_one(found: str) -> str:
