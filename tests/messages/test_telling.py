@@ -64,6 +64,25 @@ def test_random_messages_come_back_or_the_error_names_their_framing(seed=25, cou
     assert refused < count / 100
 
 
+@pytest.mark.parametrize(("width", "format"), [(2, "delimited"), (8, "be32")])
+@pytest.mark.parametrize("numbers", [[1, 2], [0, 1, 0, 0, 2, 0], range(20_000)])
+def test_wider_lengths_are_not_read_as_empty_messages(width, format, numbers):
+    cls = type_pb2.EnumValue
+    payloads = serialized(cls(number=number) for number in numbers)
+    data = b"".join(len(each).to_bytes(width, "big") + each for each in payloads)
+    with pytest.raises(tfwire.DecodeError, match=f"{width}-byte lengths.*format='{format}'"):
+        read(data, cls)
+    assert len(read(data, cls, format=format)) == 2 * len(payloads)
+
+
+@pytest.mark.parametrize("wrap", [base64.b64encode, base64.b16encode])
+def test_a_reader_names_what_decodes_base64_and_hex(wrap):
+    data = wrap(written("delimited", ORDERS))
+    with pytest.raises(tfwire.DecodeError, match=r"base64 or hex, tfwire\.convert"):
+        read(data)
+    assert tfwire.convert(io.BytesIO(data), io.BytesIO(), Order, to="be32") == len(ORDERS)
+
+
 @pytest.mark.parametrize("compression", PACKS)
 @pytest.mark.parametrize("format", MANY)
 @pytest.mark.parametrize("copies", [0, 1, 700])

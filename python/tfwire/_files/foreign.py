@@ -40,7 +40,10 @@ _SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
     (b"\x80\x02\x8a\x0a", b"\x80\x02c", b"\x80\x03c", b"\x80\x04\x95", b"\x80\x05\x95"): (
         "a Python pickle, as an old PyTorch model is"
     ),
-    PARQUET_MAGIC: "a Parquet table; read it with pyarrow, Polars or DuckDB",
+    PARQUET_MAGIC: (
+        "a Parquet table; read it with pyarrow, Polars or DuckDB, or turn it into messages with "
+        "`tfwire convert --type`"
+    ),
     b"ARROW1\0": "an Arrow or Feather table; read it with pyarrow or Polars",
     b"Obj\x01": "an Avro file; read it with fastavro, Polars or DuckDB",
     b"\x89MCAP0\r\n": "an MCAP recording; read it with the mcap package",

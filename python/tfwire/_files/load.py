@@ -14,6 +14,7 @@ from tfwire._base.signatures import CONTROL, is_binary, is_gzip, is_zstd
 from tfwire._base.wording import listing
 from tfwire._files import foreign, kinds
 from tfwire._files.fit import Fit
+from tfwire._files.suffixes import plain_name
 from tfwire._io.streams import Readable
 from tfwire._io.whole_file import MAX_DECOMPRESSED, read_all
 from tfwire._runtime.backend import messages
@@ -168,12 +169,14 @@ def _parse(name: str, data: bytes, wanted: Descriptor | None, lenient: bool, dep
         if is_binary(data):
             return _parse_binary(data, wanted, depth)
         return _parse_printable(data, wanted, lenient, depth)
-    except Error:
+    except Error as error:
         if found := foreign.identify(data[: foreign.HEAD]) or foreign.identify_table(name, data):
             raise _foreign_error(found, wanted) from None
         from tfwire._files.framed import refuse_framed
 
         refuse_framed(data, wanted)
+        if plain_name(name).endswith(".csv"):
+            error.args = (f"{error}; turn a CSV table into messages with `tfwire convert --type`",)
         raise
 
 

@@ -4,10 +4,11 @@ import os
 
 from tfwire._io.compression import compression_named
 
-__all__ = ["JSON_LINES", "plain_name", "refuse_table"]
+__all__ = ["JSON_LINES", "OTHER_TABLES", "plain_name", "refuse_table"]
 
 JSON_LINES = (".jsonl", ".ndjson")
-_TABLES = (".parquet", ".csv", ".tsv", ".arrow", ".feather")
+OTHER_TABLES = (".tsv", ".arrow", ".feather", ".xlsx", ".xls", ".ods", ".avro", ".orc")
+_TABLES = (".parquet", ".csv", *OTHER_TABLES)
 
 
 def plain_name(path: str) -> str:

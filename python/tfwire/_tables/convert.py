@@ -8,6 +8,7 @@ from tfwire._base.advice import advise, renamed
 from tfwire._base.errors import Error
 from tfwire._files.kinds import family_of
 from tfwire._files.load import RecordsError
+from tfwire._files.suffixes import OTHER_TABLES
 from tfwire._io.own_input import name_of, refuse_own_input
 from tfwire._io.sources import Source, Sources, resolve, shards_of_any_count
 from tfwire._tables import inputs, outputs
@@ -48,7 +49,7 @@ def export(
     """As `convert`, and also gives the names of a table's columns."""
     name = name_of(target)
     job = Job(name, format, to, options)
-    if job.to not in TABLES and suffix_of(name) in (".tsv", ".arrow", ".feather"):
+    if job.to not in TABLES and suffix_of(name) in OTHER_TABLES:
         raise ValueError(f"{name}: a table's name must end in .parquet, .csv or .jsonl")
     if job.to not in TABLES and job.for_tables:
         options_of = advise("{fields}, {rows} and the other options of columns")
@@ -68,6 +69,12 @@ def export(
         except RecordsError:
             problem = f"{name_of(paths)}: the file holds many messages, whose type is needed"
             raise Error(problem + cure) from None
+        except Error as error:
+            is_folder = isinstance(paths, str | os.PathLike) and os.path.isdir(paths)
+            if is_folder and not _main_file(paths, cls):
+                cure = advise("their class", shell="{type}")
+                error.args = (f"{error}; for a folder of other messages, pass {cure}",)
+            raise
         cls, main = type(message), _main_file(paths, cls) or paths
         sources = [Source(os.fspath(main) if isinstance(main, os.PathLike) else main)]
         files = [(sources[0].name, [Message.SerializePartialToString(message)])]

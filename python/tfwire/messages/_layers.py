@@ -80,7 +80,7 @@ class Teller:
                 break
         if self._format != "auto":
             return self._format, found
-        if len(found.verdict.formats) == 1 and found.verdict.grade:
+        if found.verdict.formats and found.verdict.grade and not found.verdict.has_rivals:
             if found.wrapping and found.verdict.formats[0] == "message":
                 self._refuse_lines(head, found.wrapping)
             return found.verdict.formats[0], found
@@ -90,7 +90,7 @@ class Teller:
 
     def _is_in_doubt(self, found: Layers) -> bool:
         verdict = found.verdict
-        return self._format == "auto" and len(verdict.formats) > 1 and verdict.grade > Grade.NONE
+        return self._format == "auto" and verdict.has_rivals and verdict.grade > Grade.NONE
 
     def _best(self, wrappings: list[str], head: bytes, size: int) -> Layers:
         plain = self._within(None, size, bool(wrappings))

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from tfwire._files import foreign
 from tfwire._files.fit import outline
 from tfwire._files.kinds import describe
 from tfwire._io.framings.tfrecord import starts_record
+from tfwire._io.wrapping import wrappings_of
 from tfwire._runtime.backend import messages, varint
 from tfwire._runtime.shared import wire
 from tfwire._runtime.shared.json_forms import special_form
@@ -33,6 +35,9 @@ __all__ = ["AmbiguousError", "Grade", "Judge", "Sample", "UntoldError", "Verdict
 _PAYLOADS = 32  # how many are parsed for each framing
 _FIELDS = 256  # how many are parsed of a payload that the sample cuts
 _UNLIMITED = 1 << 62
+# A big-endian length of this many bytes reads, in the framing, as an empty message and a length.
+_WIDER = {"delimited": 2, "be32": 8}
+_PAIRS = re.compile(rb"(?:(?:\0\0)*+\0\x01){2,}+(?:\0\0)*+")  # a zero for each empty message
 
 
 class UntoldError(DecodeError):
@@ -82,6 +87,12 @@ class _Cut:
     def gives_the_same(self, other: "_Cut") -> bool:
         return self.payloads == other.payloads and self.tail_size == other.tail_size
 
+    def wider_lengths(self, is_whole: bool) -> int:
+        """The bytes in a wider length that would give the same messages less the empty, or 0."""
+        pattern = bytes(map(bool, self.payloads))
+        fits = _PAIRS.fullmatch(pattern if is_whole else pattern.rstrip(b"\0"))
+        return _WIDER.get(self.format, 0) if fits else 0
+
     @cached_property
     def filled(self) -> list[bytes]:
         return list(filter(None, self.payloads))
@@ -93,6 +104,11 @@ class Verdict:
 
     grade: Grade
     formats: Sequence[Format] = ()
+    wider_lengths: int = 0  # the bytes in the lengths of a framing that fits too, but is not read
+
+    @property
+    def has_rivals(self) -> bool:
+        return len(self.formats) > 1 or bool(self.wider_lengths)
 
 
 class Judge:
@@ -131,7 +147,8 @@ class Judge:
             formats = self._distinct([cut for grade, cut in fits if grade == best], cuts)
             if formats == ["message"] and best < Grade.CLEAN and self._root:
                 formats += self._truncated(data, cuts)
-            return Verdict(best, formats)
+            wider = (cut.wider_lengths(sample.is_whole) for cut in cuts if [cut.format] == formats)
+            return Verdict(best, formats, next(wider, 0))
         # Reading a damaged file reports the damage, and its place.
         if damaged := [cut for cut in cuts if self._good_bytes(cut)]:
             chosen = max(damaged, key=lambda cut: (self._good_bytes(cut), -len(cut.payloads)))
@@ -146,6 +163,12 @@ class Judge:
         choices = " or ".join(filter(None, (advise("{format}", format=f) for f in verdict.formats)))
         advice = f"; pass {choices}" if choices else ""
         problem = f"could be {kinds}"
+        if verdict.wider_lengths:
+            problem = (
+                f"could be messages after {verdict.wider_lengths}-byte lengths, which tfwire does "
+                f"not read, or {kinds} with an empty one before each"
+            )
+            advice += " for the latter" if advice else ""
         if not verdict.grade:
             problem = "starts with nothing but zero bytes, so is damaged or of empty messages"
         error = AmbiguousError(f"{name}: the file {problem}{advice}", 0)
@@ -161,7 +184,10 @@ class Judge:
             advice = advise("; if it only starts like one, name its framing with {format}")
             return f"the file is {found}{advice}"
         if not is_binary(data):
-            return f"the file is text that starts {data[:30]!r}, and not JSON lines"
+            problem = f"the file is text that starts {data[:30]!r}, and not JSON lines"
+            if self._captured or not wrappings_of(data):
+                return problem
+            return problem + advise("; if it is base64 or hex, tfwire.convert decodes it")
         kind = describe(self._root) if self._root else "a message"
         for cut in reversed(_cuts(sample, "auto")):  # fixed lengths can pass for varints
             if cut and cut.accounts and cut.format != "message" and cut.filled:
