@@ -3,14 +3,16 @@
 import os
 import re
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.module_names import builtin_module, load_builtin
 from tfwire._runtime.backend import native_only
 from tfwire.protobuf._formats.transcoding import place, printable
+from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
-__all__ = ["CompileError", "compile_files"]
+__all__ = ["CompileError", "Compiled", "compile_files"]
 
 _MAX_NESTING = 100
 _MAX_FILES = 10_000
@@ -32,13 +34,19 @@ class CompileError(Error):
     column: int | None = None
 
 
-def compile_files(paths: list[Path], include: list[Path]) -> tuple[bytes, list[str]]:
-    """The serialized FileDescriptorSet of some files and their imports, and their own names."""
+class Compiled(NamedTuple):
+    files: list[FileDescriptorProto]  # imports too, each before the files that import it
+    names: list[str]  # of the files that were asked for
+    paths: dict[str, Path]  # where each source was read, by its name
+
+
+def compile_files(paths: list[Path], include: list[Path], *, source_info: bool = False) -> Compiled:
+    """The descriptors of some .proto files and their imports, with comments if `source_info`."""
     compiler = native_only("protos", "Compiling a .proto file")
     sources = _Sources(include)
     names = [sources.add_root(path) for path in paths]
     sources.add_imports()
-    data, problem = compiler.compile(names, sources.files)
+    data, problem = compiler.compile(names, sources.files, source_info)
     if problem:
         name, at, text = problem
         source = sources.files.get(name)
@@ -48,7 +56,7 @@ def compile_files(paths: list[Path], include: list[Path]) -> tuple[bytes, list[s
             else None
         )
         raise sources.error(name or names[0], at, text)
-    return data, names
+    return Compiled(list(FileDescriptorSet.FromString(data).file), names, sources._paths)
 
 
 class _Sources:

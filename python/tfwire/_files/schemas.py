@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,67 +12,15 @@ from tfwire._base.module_names import builtin_module, load_builtin
 from tfwire._base.signatures import CONTROL, is_gzip, is_zstd
 from tfwire._files.builtin import builtin_files
 from tfwire._files.load import load
-from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members
-from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FileDescriptor
+from tfwire._files.protos import Protos
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message_factory import GetMessages
 
-__all__ = ["Protos", "find_class", "load_proto"]
+__all__ = ["find_class", "load_proto"]
 
 _Path = str | os.PathLike[str]
 _TEXT_SET = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*+(\{|file\s*[:{<])")  # JSON or text format
-
-
-class Protos:
-    """What some files define: by their own names as attributes, and by full names as keys.
-
-    The attributes are those that generated modules would have. Iterating gives the full name of
-    each message type, those of imported files included.
-    """
-
-    def __init__(self, named: list[FileDescriptor]) -> None:
-        self._named, self._pool = named, named[0].pool
-        self._members: dict[str, list[tuple[str, object]]] = {}
-        # If a named file and a file that it imports both declare `Item`, the named file wins.
-        for files in ([file for file in self._pool._files.values() if file not in named], named):
-            found: dict[str, list[tuple[str, object]]] = {}
-            for file in files:
-                for name, value in file_members(file).items():
-                    found.setdefault(name, []).append((f"{file.package}.{name}".lstrip("."), value))
-            self._members |= found
-
-    def __getattr__(self, name: str) -> Any:
-        found = vars(self).get("_members", {}).get(name, ())
-        if len(found) == 1:
-            return found[0][1]
-        if found:
-            raise AttributeError(
-                f"{name} is ambiguous; look up one of {[full for full, _ in found]}"
-            )
-        raise AttributeError(f"the files define no {name!r}", name=name, obj=self)
-
-    def __getitem__(self, full_name: str) -> Any:
-        """A message class, an enum, or the descriptor of an extension or a service."""
-        name = full_name.removeprefix(".")
-        found = self._pool._homes[name]._reader.symbols[name]
-        if isinstance(found, Descriptor):
-            return found._concrete_class
-        return EnumTypeWrapper(found) if isinstance(found, EnumDescriptor) else found
-
-    def __contains__(self, full_name: str) -> bool:
-        return full_name in self._pool._homes
-
-    def __iter__(self) -> Iterator[str]:
-        return (
-            name for name in self._pool._homes if isinstance(self._pool._known(name), Descriptor)
-        )
-
-    def __dir__(self) -> list[str]:
-        return list(self._members)
-
-    def __repr__(self) -> str:
-        return f"<Protos of {[file.name for file in self._named]}>"
 
 
 def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
@@ -95,9 +43,9 @@ def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
     if sources:
         from tfwire._codegen.compile import compile_files
 
-        data, compiled = compile_files(sources, list(map(Path, folders)))
-        protos += FileDescriptorSet.FromString(data).file
-        names += compiled
+        compiled = compile_files(sources, list(map(Path, folders)))
+        protos += compiled.files
+        names += compiled.names
     _add_builtin_imports(protos, paths[0])
     pool = DescriptorPool()
     GetMessages(protos, pool)

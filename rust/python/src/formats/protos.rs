@@ -46,9 +46,11 @@ fn compile<'py>(
     py: Python<'py>,
     names: Vec<PathBuf>,
     files: std::collections::HashMap<String, Given>,
+    source_info: bool,
 ) -> (Bound<'py, PyBytes>, Option<Problem>) {
     let work = || {
         let mut compiler = Compiler::with_file_resolver(Files(files));
+        compiler.include_source_info(source_info);
         match compiler.include_imports(true).open_files(names) {
             Ok(compiler) => (compiler.encode_file_descriptor_set(), None),
             Err(error) => {
