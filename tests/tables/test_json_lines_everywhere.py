@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.command import error, run
 from tfwire import messages
 from tfwire._io.streams import CHUNK
 from tfwire.protobuf.api_pb2 import Method
+from tfwire.protobuf.descriptor_pb2 import DescriptorProto
 from tfwire.protobuf.timestamp_pb2 import Timestamp
 
 
@@ -56,3 +58,22 @@ def test_show_and_diff(count):
         status, shown, _ = run("show", *given, *typed)
         assert status == 0 and "kept" in shown
         assert run("diff", "plain.jsonl", *given, *typed)[0] == 0
+
+
+@pytest.mark.parametrize(
+    "row",
+    ['{"int64_val": [1, 9007199254740992.0]}', '{"tensor_shape": {"dim": [{"size": 1e18}]}}'],
+)
+def test_integers_that_were_rounded_are_refused_in_lists_too(row):
+    with pytest.raises(tfwire.DecodeError, match="rounded"):
+        list(messages.read(io.BytesIO(row.encode()), tfwire.TensorProto, format="jsonl"))
+
+
+@pytest.mark.skipif(tfwire.backend != "rust", reason="columns need the extension")
+def test_columns_pass_their_depth_to_the_reader():
+    pa = pytest.importorskip("pyarrow")
+    Path("deep.jsonl").write_text('{"nested_type": [' * 110 + "{}" + "]}" * 110 + "\n")
+    read = partial(tfwire.columns.read, "deep.jsonl", DescriptorProto, format="jsonl")
+    with pytest.raises(Exception, match="max_depth"):
+        pa.table(read())
+    assert pa.table(read(max_depth=120)).num_rows == 1

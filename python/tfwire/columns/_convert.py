@@ -39,6 +39,7 @@ class Decoder:
         options, root = checked(options), own_descriptor(cls)
         self._root, self._threads = root, thread_count(options["threads"])
         self.is_tolerant = options["on_error"] == "null"
+        self.max_depth = options["max_depth"]
         self._indexes = expected_indexes(root, options["confluent"])
         self.cls, self.is_confluent = cls, self._indexes is not None
         self._has_headers = options["headers"]

@@ -25,7 +25,10 @@ def decoded(
 ) -> Iterator[Any]:
     """Batches of columns. If `source` is a part of a file, `whole` names that file."""
     header = header_size if decoder.is_confluent else None
-    with opened(source, decoder.cls, format, options, wrapped=wrapped, header=header) as file:
+    cls, depth = decoder.cls, decoder.max_depth
+    with opened(
+        source, cls, format, options, wrapped=wrapped, header=header, max_depth=depth
+    ) as file:
         # Threads share the payloads of a file, and starting them takes longer than a small one.
         alone = file.is_small or file.format == "message"
         payloads = payloads_of(file, nulls=decoder.is_tolerant)

@@ -81,8 +81,11 @@ def _respelt(value: Any, message: Any, depth: int) -> Any:
     for name, inner in value.items():
         if not (field := field_like(message, name)):
             continue
-        if type(inner) is float and abs(inner) >= 2**53 and _is_integer(field):
-            raise DecodeError(f"{name}: {inner} is {ROUNDED}")
+        if _holds_integers(field):
+            items = inner.values() if isinstance(inner, dict) else inner
+            for item in items if isinstance(inner, dict | list) else [inner]:
+                if type(item) is float and abs(item) >= 2**53:
+                    raise DecodeError(f"{name}: {item} is {ROUNDED}")
         if not (of := message_of(field)):
             continue
         if is_map(field) and isinstance(inner, dict):
@@ -94,9 +97,9 @@ def _respelt(value: Any, message: Any, depth: int) -> Any:
     return value
 
 
-def _is_integer(field: Any) -> bool:
-    if field.is_repeated:
-        return False
+def _holds_integers(field: Any) -> bool:
+    if is_map(field):
+        field = field.message_type.fields_by_name["value"]
     if field.message_type and special_form(field.message_type) == "Wrapper":
         field = field.message_type.fields[0]
     return field.cpp_type in (
