@@ -109,7 +109,10 @@ def identify(data: bytes) -> Fit | None:
     # ONNX has a version in field 1, then a graph in field 7.
     starts = (data[at : at + 1] for *key, at, _ in outline(data) if key == [7, LENGTH])
     if data[0] == 8 and next(starts, None) == b"\n":
-        advice = advise("", shell="; pass {proto=onnx.proto} {type=onnx.ModelProto}")
+        advice = advise(
+            "; pass the class onnx.ModelProto",
+            shell="; pass {proto=onnx.proto} {type=onnx.ModelProto}",
+        )
         raise DecodeError(f"the file is an ONNX model, not one of TensorFlow's{advice}")
     head = data[:HEAD]
     converted = head.count(b"\n") == head.count(b"\r\n") > 0
