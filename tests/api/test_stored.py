@@ -62,3 +62,14 @@ def test_a_saved_position_leads_to_the_records_that_were_not_yet_given(tmp_path,
     whole, rest = (tfwire.examples.read_numpy(tmp_path, {"id": "int64"}, **order) for _ in range(2))
     rest.load_state_dict(stored["state"])
     assert stored["given"] + next(rest)["id"].tolist() == next(whole)["id"].tolist()
+
+
+def test_a_pickle_of_a_loaded_schema():
+    values = pickle.loads((STORED / "loaded.pickle").read_bytes())
+    protos, order = values["protos"], values["message"]
+    assert type(order) is values["class"] is protos.Order
+    assert order.SerializeToString() == bytes.fromhex("0807 12050a03746561 a00603")
+    assert order.Extensions[values["extension"]] == 3
+    assert values["enum"].items() == [("SMALL", 1), ("LARGE", 2)]
+    names = ["test.proto", "Order", "id", "payment", "Size", "LARGE", "Till", "Pay"]
+    assert [each.name for each in values["descriptors"]] == names

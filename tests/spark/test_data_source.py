@@ -9,6 +9,7 @@ import pytest
 import tfwire
 from tests.columns.shop import PAYLOADS, TEXT, THEIRS
 from tests.support.framings import MANY, written
+from tests.support.loaded import SHOP, loaded
 from tests.support.records import UNEVEN, example, flip, framed, row_of, save, sequence
 from tfwire import records
 
@@ -307,3 +308,10 @@ def test_a_split_of_tensorflow_datasets(spark, tmp_path):
     assert [row.id for row in load(spark, tmp_path, split="train").collect()] == [1, 2]
     with pytest.raises(Exception, match="holds 1 record, but"):
         load(spark, tmp_path, "id long", split="test").collect()
+
+
+def test_loaded_classes_and_messages_reach_a_function_and_come_back(spark):
+    protos = loaded(SHOP)
+    orders = spark.sparkContext.parallelize([protos.Order(id=n) for n in range(4)], 2)
+    doubled = orders.map(lambda order: (type(order) is protos.Order, protos.Order(id=2 * order.id)))
+    assert doubled.collect() == [(True, protos.Order(id=2 * n)) for n in range(4)]

@@ -10,7 +10,7 @@ from typing import Any
 
 from tfwire._runtime.shared.floats import shortest_float
 from tfwire._runtime.shared.json_forms import special_form
-from tfwire.protobuf._formats.transcoding import class_finder
+from tfwire.protobuf._formats.transcoding import finder_for
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.json_format import MessageToDict
 from tfwire.protobuf.message import Message
@@ -88,7 +88,7 @@ class _Printer:
         return shortest_float(value) if field.type == field.TYPE_FLOAT else value
 
     def _AnyMessageToJsonObject(self, message: Any) -> Any:
-        cls = class_finder(self.descriptor_pool)(message.TypeName())
+        cls = finder_for(message.DESCRIPTOR, self.descriptor_pool)(message.TypeName())
         if cls is None:  # an empty Any, or an error
             return MessageToDict(message, descriptor_pool=self.descriptor_pool)
         inner, js = cls.FromString(message.value), {"@type": message.type_url}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tfwire._files.services import service_members
 from tfwire.protobuf._pool.classes import EnumTypeWrapper, file_members
 from tfwire.protobuf.descriptor import Descriptor, EnumDescriptor, FileDescriptor
 
@@ -12,8 +13,8 @@ __all__ = ["Protos"]
 class Protos:
     """What some files define: by their own names as attributes, and by full names as keys.
 
-    The attributes are those that generated modules would have. Iterating gives the full name of
-    each message type, those of imported files included.
+    The attributes are those that generated modules would have, `_pb2_grpc` ones included. Iterating
+    gives the full name of each message type, those of imported files included.
     """
 
     def __init__(self, named: list[FileDescriptor]) -> None:
@@ -23,7 +24,10 @@ class Protos:
         for files in ([file for file in self._pool._files.values() if file not in named], named):
             found: dict[str, list[tuple[str, object]]] = {}
             for file in files:
-                for name, value in file_members(file).items():
+                members: dict[str, object] = {}
+                for service in file.services_by_name.values():
+                    members |= service_members(service)
+                for name, value in (members | file_members(file)).items():
                     found.setdefault(name, []).append((f"{file.package}.{name}".lstrip("."), value))
             self._members |= found
 
@@ -52,6 +56,9 @@ class Protos:
         return (
             name for name in self._pool._homes if isinstance(self._pool._known(name), Descriptor)
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Protos, (self._named,)  # stored pickles make this call
 
     def __dir__(self) -> list[str]:
         return list(self._members)

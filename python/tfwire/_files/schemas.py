@@ -13,9 +13,8 @@ from tfwire._base.signatures import CONTROL, is_gzip, is_zstd
 from tfwire._files.builtin import builtin_files
 from tfwire._files.load import load
 from tfwire._files.protos import Protos
+from tfwire.protobuf._loaded import pool_of
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
-from tfwire.protobuf.descriptor_pool import DescriptorPool
-from tfwire.protobuf.message_factory import GetMessages
 
 __all__ = ["find_class", "load_proto"]
 
@@ -47,8 +46,7 @@ def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
         protos += compiled.files
         names += compiled.names
     _add_builtin_imports(protos, paths[0])
-    pool = DescriptorPool()
-    GetMessages(protos, pool)
+    pool = pool_of(protos)
     # A set made with --include_imports holds google's files too, which were not asked for.
     own = [name for name in names if not name.startswith("google/protobuf/")] or names
     return Protos([pool.FindFileByName(name) for name in dict.fromkeys(own)])

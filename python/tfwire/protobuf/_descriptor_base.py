@@ -1,12 +1,15 @@
 """What all descriptors share: options, copies, and the ways of protoc's older modules."""
 
+import gc
+import sys
+
 from tfwire._base import module_names
 from tfwire._runtime.backend import SCHEMA_LOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from functools import cached_property as lazy
-    from typing import Any, NoReturn, Self
+    from typing import Any, Self
 
     from tfwire.protobuf.message import Message
 else:
@@ -55,6 +58,38 @@ def _ignore(descriptor: object, value: object) -> None:
     """protoc's older modules assign what the serialized file has said already."""
 
 
+class _OwnOptions:
+    """The descriptors that keep options of a class of their own pool.
+
+    The collector cannot see through a message, so such options would keep the pool for good. They
+    are dropped before each full collection unless a program holds them, and parsed again on demand.
+    """
+
+    def __init__(self) -> None:
+        self._holders: list[DescriptorBase] = []
+        self._collections = 0
+
+    def add(self, holder: "DescriptorBase") -> None:
+        self._holders.append(holder)
+        if self._release not in gc.callbacks:
+            gc.callbacks.append(self._release)
+
+    def _release(self, phase: str, info: dict[str, int]) -> None:
+        if phase != "start":
+            return
+        self._collections += 1
+        # An incremental collector never reports a full collection of its own.
+        if info["generation"] == 2 or self._collections % 1000 == 0:
+            for holder in [self._holders.pop() for _ in range(len(self._holders))]:
+                if sys.getrefcount(holder._kept_options) > 2:  # the slot and the argument
+                    self._holders.append(holder)
+                else:
+                    del holder._kept_options
+
+
+_OWN_OPTIONS = _OwnOptions()
+
+
 class DescriptorBase:
     """The base of every descriptor."""
 
@@ -98,9 +133,21 @@ class DescriptorBase:
         # Parsing anew shows the custom options whose extensions were loaded since.
         options = type(options).FromString(options.SerializePartialToString())
         options.ClearField("features")
+        pool = self._pool()
+        own = pool._schema and pool._known(options.DESCRIPTOR.full_name)
+        if is_extended := own in pool._extensions:  # only the pool's own class has its extensions
+            options = own._concrete_class.FromString(options.SerializePartialToString())
         with SCHEMA_LOCK:
-            self._kept_options = getattr(self, "_kept_options", options)
-        return self._kept_options
+            kept = self._kept_options = getattr(self, "_kept_options", options)
+            if is_extended and kept is options:
+                _OWN_OPTIONS.add(self)
+        return kept
+
+    def _pool(self: "Any") -> "Any":
+        for parent in ("file", "containing_type", "containing_service", "type"):
+            if hasattr(self, parent):
+                return getattr(self, parent)._pool()
+        return self.pool
 
     def CopyToProto(self, proto: "Message") -> None:
         """Merges this definition into `proto`, a message of `descriptor_pb2`."""
@@ -119,7 +166,9 @@ class DescriptorBase:
     def __deepcopy__(self, memo: object) -> "Self":
         return self
 
-    def __reduce__(self) -> "NoReturn":
+    def __reduce__(self) -> "Any":
+        if schema := self._pool()._schema:
+            return schema.reduce(self)
         raise TypeError(f"cannot pickle {self!r}; pickle its file's serialized_pb")
 
 

@@ -17,7 +17,7 @@ from tfwire.protobuf._formats.json_errors import (
     print_error,
     values_error,
 )
-from tfwire.protobuf._formats.transcoding import class_finder, to_fill, to_print
+from tfwire.protobuf._formats.transcoding import finder_for, to_fill, to_print
 from tfwire.protobuf.descriptor_pool import DescriptorPool
 from tfwire.protobuf.message import Message
 
@@ -33,10 +33,6 @@ __all__ = [
 ]
 
 _M = TypeVar("_M", bound=Message)
-
-_find_in_default = class_finder(None)
-
-_FIND_IN_DEFAULT_POOL = class_finder(None)
 
 # The faults of text that is not well formed. google's runtime finds these before it sets any field.
 _MALFORMED = {"colon", "duplicate", "end", "escape", "key", "list_end", "object_end", "open_string"}
@@ -60,7 +56,7 @@ def MessageToJson(
         preserving_proto_field_name: Name fields as the schema does, not in lowerCamelCase.
         indent, sort_keys, ensure_ascii: As for `json.dumps`.
         use_integers_for_enums: Write enum values as numbers, not names.
-        descriptor_pool: Where to find the type that an Any holds, if not in the default pool.
+        descriptor_pool: Where to find the type that an Any holds, if not imported or loaded.
         always_print_fields_with_no_presence: Also write empty lists and maps, and the zeros of
             fields that cannot tell zero from unset.
         unquote_int64_if_possible: Write a 64-bit integer as a number, not a string, when a double
@@ -75,7 +71,7 @@ def MessageToJson(
             Message.ByteSize(message),
             _json.render,
             message,
-            class_finder(descriptor_pool),
+            finder_for(type(message).DESCRIPTOR, descriptor_pool),
             indent if indent is None or isinstance(indent, str) else " " * indent,
             bool(sort_keys),
             bool(ensure_ascii),
@@ -103,10 +99,12 @@ def MessageToDict(
 
     The options and errors are those of `MessageToJson`.
     """
+    if not issubclass(type(message), Message):
+        message = to_print(message)
     try:
         return _dicts.to_json_values(
-            message if issubclass(type(message), Message) else to_print(message),
-            _find_in_default if descriptor_pool is None else class_finder(descriptor_pool),
+            message,
+            finder_for(type(message).DESCRIPTOR, descriptor_pool),
             preserving_proto_field_name,
             use_integers_for_enums,
             always_print_fields_with_no_presence,
@@ -133,7 +131,7 @@ def Parse(
     Args:
         text: A string, or UTF-8 bytes.
         ignore_unknown_fields: Skip the fields and enum names that the schema lacks.
-        descriptor_pool: Where to find the type that an Any holds, if not in the default pool.
+        descriptor_pool: Where to find the type that an Any holds, if not imported or loaded.
         max_recursion_depth: How many levels of messages there may be, the root included.
 
     Raises:
@@ -180,7 +178,7 @@ def _read_values(
     """As `_merge`, from Python values."""
     message = to_fill(message)
     cls, depth = type(message), 100 if limit == 100 else _depth(limit)
-    find = _FIND_IN_DEFAULT_POOL if pool is None else class_finder(pool)
+    find = finder_for(cls.DESCRIPTOR, pool)
     ignore, levels = bool(ignore_unknown), sys.getrecursionlimit()
     # Tracking costs time for each field, and an empty message has nothing to replace.
     track = bool(Message.ListFields(message))
@@ -224,7 +222,8 @@ def _merge(
     message = to_fill(message)
     filled = bool(Message.ListFields(message))
     depth = _depth(limit)
-    arguments = text, type(message), class_finder(pool), bool(ignore_unknown), lenient, depth
+    find = finder_for(type(message).DESCRIPTOR, pool)
+    arguments = text, type(message), find, bool(ignore_unknown), lenient, depth
     try:
         data, changes = interruptible.call(len(text), _json.parse, *arguments, filled)
         if not data and not filled:

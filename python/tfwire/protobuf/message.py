@@ -18,6 +18,7 @@ __all__ = ["DecodeError", "EncodeError", "Error", "FrozenInstanceError", "Messag
 Message = _messages.Message
 MessageMeta = _messages.MessageMeta
 _ConcreteMessage = _messages.ConcreteMessage
+_serialize = Message.SerializePartialToString
 
 
 class FrozenInstanceError(AttributeError):
@@ -56,7 +57,7 @@ def _reduce(message: "Any") -> "Any":
     cls = type(message)
     if not issubclass(cls, _ConcreteMessage):
         return object.__reduce__(message)
-    state = message.__getstate__()
+    state = {"serialized": _serialize(message)}
     # protoc names a module after its file, but a program may import it by another name. google's
     # runtime can still pickle a nested type then, since it goes by the type's full name.
     if cls.__module__ not in _sys.modules and cls.DESCRIPTOR.containing_type:

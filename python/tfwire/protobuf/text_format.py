@@ -19,7 +19,7 @@ from tfwire.protobuf._formats.tokenizer import (
     TextWriter,
     Tokenizer,
 )
-from tfwire.protobuf._formats.transcoding import class_finder as _class_finder
+from tfwire.protobuf._formats.transcoding import finder_for as _finder_for
 from tfwire.protobuf._formats.transcoding import to_fill as _to_fill
 from tfwire.protobuf._formats.transcoding import to_print as _to_print
 from tfwire.protobuf.message import Message
@@ -83,7 +83,7 @@ def MessageToString(
         pointy_brackets: Write `<` and `>` around messages.
         use_index_order: Order the fields as the schema declares them, not by number.
         use_field_number: Write numbers in place of names.
-        descriptor_pool: Where to look for the type inside an Any, if not in the default pool.
+        descriptor_pool: Where to look for the type inside an Any, if not imported or loaded.
         indent: How many spaces start each line.
         message_formatter: Called with each message, the indent and `as_one_line`. A result other
             than None is written in place of the message's fields.
@@ -176,7 +176,7 @@ def Parse(
         text: A string, or its UTF-8.
         allow_unknown_extension: Skip the extensions that the pool lacks.
         allow_field_number: Accept numbers in place of names.
-        descriptor_pool: Where to look for the type inside an Any, if not in the default pool.
+        descriptor_pool: Where to look for the type inside an Any, if not imported or loaded.
         allow_unknown_field: Skip the fields that the schema lacks, misspelt ones included.
         max_recursion_depth: How many levels of messages to accept, the root included.
             None accepts 100 below the root, as binary parsing does.
@@ -237,7 +237,7 @@ def _print(
     **flags: bool,
 ) -> str:
     message = _to_print(message)
-    find = _class_finder(descriptor_pool)
+    find = _finder_for(type(message).DESCRIPTOR, descriptor_pool)
     layout: dict[str, Any] = {name: bool(value) for name, value in flags.items()}
     if indent >= 0 and not (use_index_order or message_formatter or print_unknown_fields):
         size = Message.ByteSize(message)
@@ -264,7 +264,8 @@ def _print_part(
     from tfwire._base.nesting import run
     from tfwire._runtime.shared.text_printer import Printer
 
-    run(getattr(Printer(_messages, out.write, _class_finder(None), **options), part)(field, value))
+    find = _finder_for(field, None)
+    run(getattr(Printer(_messages, out.write, find, **options), part)(field, value))
 
 
 def _as_bytes(text: str | bytes) -> bytes:
@@ -304,7 +305,7 @@ def _read(
         raise ParseError("Message too deep: max_recursion_depth counts the root, so is at least 1.")
     else:
         max_depth = min(max_recursion_depth - 1, len(text))
-    source, cls, find = text, type(message), _class_finder(descriptor_pool)
+    source, cls, find = text, type(message), _finder_for(type(message).DESCRIPTOR, descriptor_pool)
     options: dict[str, Any] = {name: bool(value) for name, value in allowed.items()}
     present = [field.number for field, _ in Message.ListFields(message)]
 

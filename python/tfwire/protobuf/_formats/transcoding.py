@@ -3,13 +3,25 @@
 import re
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tfwire.protobuf.descriptor import Descriptor
 from tfwire.protobuf.descriptor_pool import Default, DescriptorPool
 from tfwire.protobuf.message import Message
 
-__all__ = ["TYPOGRAPHIC_QUOTE", "class_finder", "place", "printable", "to_fill", "to_print"]
+__all__ = [
+    "LOADED_POOLS",
+    "TYPOGRAPHIC_QUOTE",
+    "class_finder",
+    "finder_for",
+    "place",
+    "printable",
+    "to_fill",
+    "to_print",
+]
 
+# The living pools of `load_proto`, by the digests of their files.
+LOADED_POOLS: WeakValueDictionary[bytes, DescriptorPool] = WeakValueDictionary()
 TYPOGRAPHIC_QUOTE = re.compile("[\u00ab\u00bb\u2018-\u201f\uff02\uff07]")
 
 
@@ -58,16 +70,51 @@ def _stand_in(given: Any) -> tuple[Descriptor, list[tuple[Any, Any]]]:
     return descriptor, fields
 
 
-def class_finder(pool: DescriptorPool | None) -> Callable[[str], Any]:
-    """A function from a full name to its class in `pool` or the default pool, or to None."""
+def class_finder(
+    pool: DescriptorPool | None, first: DescriptorPool | None = None
+) -> Callable[[str], Any]:
+    """A function from a full name to its class in `pool`, or to None.
+
+    With no `pool`, it looks in `first`, in the default pool, and then among the loaded schemas.
+    """
 
     def find(full_name: str) -> Any:
-        try:
-            return (pool or Default()).FindMessageTypeByName(full_name)._concrete_class
-        except KeyError:
-            return None
+        for each in (pool,) if pool else (first, Default()):
+            try:
+                if each:
+                    return each.FindMessageTypeByName(full_name)._concrete_class
+            except KeyError:
+                pass
+        return None if pool else _loaded_class(full_name)
 
     return find
+
+
+_FIND_ANYWHERE = class_finder(None)
+
+
+def finder_for(described: Any, pool: DescriptorPool | None) -> Callable[[str], Any]:
+    """The `class_finder` for an Any within a message or field, given the caller's `pool`."""
+    if pool is not None:
+        return class_finder(pool)
+    return described.file.pool._class_finder or _FIND_ANYWHERE
+
+
+def _loaded_class(full_name: str) -> Any:
+    """None if two loaded schemas differ about the type, since either might misread it."""
+    pools = [each() for each in LOADED_POOLS.valuerefs()]
+    known = [pool._known(full_name) for pool in pools if pool]
+    found = [each for each in known if isinstance(each, Descriptor)]
+    return found[0]._concrete_class if len({_sources(each) for each in found}) == 1 else None
+
+
+def _sources(described: Descriptor) -> frozenset[bytes]:
+    """The type's file and all that it imports."""
+    files, seen = [described.file], {described.file}
+    for file in files:
+        files += (new := set(file.dependencies) - seen)
+        seen |= new
+    return frozenset(file.serialized_pb for file in files)
 
 
 def place(text: str, at: int) -> tuple[int, int]:

@@ -92,6 +92,10 @@ class EnumTypeWrapper:
     def __repr__(self) -> str:
         return f"<enum {self.DESCRIPTOR.full_name}>"
 
+    def __reduce_ex__(self, protocol: "Any") -> "Any":
+        schema = self.DESCRIPTOR.file.pool._schema
+        return schema.reduce(self.DESCRIPTOR, "enum") if schema else super().__reduce_ex__(protocol)
+
     def __or__(self, other: "Any") -> "Any":
         """Lets `DataType | None` stand in an annotation."""
         return type(self) | other
@@ -208,6 +212,8 @@ def declare(message: Descriptor) -> "type[Message]":
     cls.DESCRIPTOR = message
     if file.pool._is_default:
         messages.keep(cls)
+    elif file.pool._schema:
+        file.pool._schema.adopt(cls, message)
     # Special methods are looked up without the metaclass, so these cannot wait.
     if message.full_name in HELPERS:
         module = __import__(HELPERS[message.full_name], fromlist=[message.name])

@@ -37,6 +37,9 @@ class Registry:
     _enum_table = staticmethod(classes.enum_table)
     _read = staticmethod(read)
     _is_default = False
+    # Only a pool of `load_proto` has these two: see `_loaded.py`.
+    _schema: "Any" = None
+    _class_finder: "Callable[[str], Any] | None" = None
     _tables: object = None
     _has_two_versions = False
     _editions: "dict[int, dict[int, Any]]" = features.DEFAULTS
