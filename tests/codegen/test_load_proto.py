@@ -70,12 +70,11 @@ def test_a_descriptor_set_whatever_its_name(pack, tmp_path):
 @pytest.mark.parametrize(
     ("text", "place", "words"),
     [
-        ('syntax = "proto3";\n// é\nmessage M { int32 a = ; }', (3, 23), "expected"),
+        ('syntax = "proto3";\n// é\nmessage M { int32 a = ; }', (3, 23), "Expected"),
         ('syntax = "proto3";\nmessage M {\n  Nope a = 1; }', (3, 3), "Nope"),
         ('syntax = "proto3";\nimport "a/b.proto";', (2, 8), "is in none of: {folder}"),
         ('syntax = "proto3";\nimport "../x.proto";', (2, 8), "is in none of"),
-        ('syntax = "proto3";\nimport "x.proto";', None, "cycle"),
-        ('edition = "2023";', (1, 1), "--descriptor_set_out"),
+        ('syntax = "proto3";\nimport "x.proto";', None, "recursively imports"),
         ("message M {" * 5000, (1, 1111), "limit of 100"),
     ],
 )

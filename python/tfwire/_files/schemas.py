@@ -13,6 +13,7 @@ from tfwire._base.signatures import CONTROL, is_gzip, is_zstd
 from tfwire._files.builtin import builtin_files
 from tfwire._files.load import load
 from tfwire._files.protos import Protos
+from tfwire._io.own_input import refuse_own_input
 from tfwire.protobuf._loaded import pool_of
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
@@ -23,26 +24,36 @@ _TEXT_SET = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*+(\{|file\s*[:{<])")  # JSON
 
 
 def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
-    """The classes of .proto files or of descriptor sets, in a pool of their own, with no protoc.
+    """The classes of .proto files, folders or globs of them, or descriptor sets, in their own pool.
 
     Imports are looked for in the folders of `include`, then in or above the file's own folder, then
-    among the built-in files. An error in a .proto file gives its `file`, `line` and `column`.
+    among the built-in files and in installed packages. An error in a .proto file gives its `file`,
+    `line` and `column`. Editions need the `protoc` extra, or protoc on PATH.
     """
     if not paths:
         raise TypeError("load_proto needs at least one path")
     folders = [include] if isinstance(include, str | os.PathLike) else list(include)
+    return _load(paths, folders)
+
+
+def _load(paths: Sequence[_Path], include: Sequence[_Path], output: Any = None) -> Protos:
+    from tfwire._codegen.imports import files_at
+
     protos: list[FileDescriptorProto] = []
-    sources = []
+    sources: list[Path] = []
     for path in map(Path, paths):
-        if _is_source(path):
-            sources.append(path)
-        else:
-            protos += load(path, FileDescriptorSet).file
+        files = files_at(path)
+        sets = [file for file in files if not _is_source(file)]
+        refuse_own_input(output, map(str, files))
+        protos += (proto for file in sets for proto in load(file, FileDescriptorSet).file)
+        # A folder or a glob is passed on whole, since its files are named from where it starts.
+        sources += [file for file in files if file not in sets] if sets else [path]
     names = [proto.name for proto in protos]
     if sources:
         from tfwire._codegen.compile import compile_files
 
-        compiled = compile_files(sources, list(map(Path, folders)))
+        compiled = compile_files(sources, list(map(Path, include)))
+        refuse_own_input(output, map(str, compiled.read))
         protos += compiled.files
         names += compiled.names
     _add_builtin_imports(protos, paths[0])
@@ -52,9 +63,14 @@ def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
     return Protos([pool.FindFileByName(name) for name in dict.fromkeys(own)])
 
 
-def find_class(name: str, paths: Sequence[str], include: Sequence[str] = ()) -> Any:
-    """The class whose full name is or ends in `name`: in `paths`, or else built in."""
-    pool = load_proto(*paths, include=include)._pool if paths else None
+def find_class(
+    name: str, paths: Sequence[str], include: Sequence[str] = (), output: Any = None
+) -> Any:
+    """The class whose full name is or ends in `name`: in `paths`, or else built in.
+
+    It fails if `output`, which the caller is about to write, is one of the schema's files.
+    """
+    pool = _load(paths, include, output)._pool if paths else None
     files = pool._files.values() if pool else builtin_files()
     types = {each.full_name: each for file in files for each in file._messages}
     name = name.removeprefix(".")

@@ -8,7 +8,6 @@ import click
 
 import tfwire
 from tfwire._base.advice import in_shell
-from tfwire._io.own_input import refuse_own_input
 from tfwire.cli._options import Command
 
 __all__ = ["is_model", "type_options"]
@@ -23,7 +22,7 @@ _OPTIONS = [
         "protos",
         metavar="FILE",
         multiple=True,
-        help="A .proto file or a descriptor set that has --type. May be repeated.",
+        help="A .proto file, folder, glob or descriptor set that has --type. May be repeated.",
     ),
     click.option(
         "-I",
@@ -46,15 +45,15 @@ def type_options(command: Callable[..., None]) -> Command:
             raise click.UsageError("--proto needs --type, to say which message to read.")
         if include and not protos:
             raise click.UsageError("--include goes with --proto.")
-        refuse_own_input(rest.get("output") or rest.get("target"), protos)
-        command(*given, cls=_find(name, protos, include) if name else None, **rest)
+        output = rest.get("output") or rest.get("target")
+        command(*given, cls=_find(name, protos, include, output) if name else None, **rest)
 
     for option in reversed(_OPTIONS):
         run = option(run)
     return run
 
 
-def _find(name: str, protos: list[str], include: list[str]) -> Any:
+def _find(name: str, protos: list[str], include: list[str], output: Any) -> Any:
     if not protos and name in tfwire.__all__ and hasattr(getattr(tfwire, name), "DESCRIPTOR"):
         return getattr(tfwire, name)
 
@@ -62,7 +61,7 @@ def _find(name: str, protos: list[str], include: list[str]) -> Any:
 
     # The command's other flags are for its input, and do nothing for a schema.
     with in_shell({"--proto": None, "-I": None}):
-        return find_class(name, protos, include)
+        return find_class(name, protos, include, output)
 
 
 def is_model(cls: Any) -> bool:
