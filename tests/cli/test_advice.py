@@ -22,7 +22,7 @@ PYTHON = re.compile(
     r"|\b([Pp]ass|with) `?(fields|rows|parents|split|format|include)\b(?! of| that)"
 )
 # No command reaches these, or only with arguments that it has checked.
-NOT_IN_COMMANDS = ("spark/", "_dropin/", "_codegen/grpc_stubs.py", "_codegen/stub.py")
+NOT_IN_COMMANDS = ("spark/", "_dropin/", "_codegen/grpc_", "_codegen/stub.py")
 NO_ADVICE = re.compile(r"[\[{] ?label=$")  # Graphviz
 MISUSE = ("TypeError",)
 

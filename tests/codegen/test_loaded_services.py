@@ -31,6 +31,7 @@ PROGRAM = """
           rpc Echo(stream N) returns (stream N);
           rpc Missing(N) returns (N);
           rpc pass(google.protobuf.Empty) returns (google.protobuf.Empty);
+          rpc pass_(N) returns (N);
         }
     ''')
     N, DIRECT = protos.N, [("grpc.enable_http_proxy", 0)]
@@ -41,7 +42,8 @@ PROGRAM = """
         def Count(self, request, context): return (N(n=n) for n in range(request.n))
         def Total(self, requests, context): return N(n=sum(each.n for each in requests))
         def Echo(self, requests, context): yield from requests
-        def pass_(self, request, context): return Empty()
+        def pass__(self, request, context): return Empty()
+        def pass_(self, request, context): return request
 
     def code(call, request):
         try:
@@ -58,7 +60,7 @@ PROGRAM = """
         stub = protos.SumsStub(channel)
         assert stub.Twice(N(n=2)) == N(n=4) and list(stub.Count(N(n=3))) == some
         assert stub.Total(iter(some)) == N(n=3) and list(stub.Echo(iter(some))) == some
-        assert stub.pass_(Empty()).ByteSize() == 0
+        assert stub.pass__(Empty()).ByteSize() == 0 and stub.pass_(N(n=1)) == N(n=1)
         assert code(stub.Missing, N()) == "UNIMPLEMENTED"
         assert code(stub.Twice, Empty()) == "INTERNAL"
 

@@ -8,6 +8,8 @@ from tfwire.protobuf.descriptor import (
     EnumDescriptor,
     EnumValueDescriptor,
     FieldDescriptor,
+    MethodDescriptor,
+    ServiceDescriptor,
 )
 
 __all__ = ["Comments"]
@@ -43,6 +45,10 @@ def _escaped(line: str) -> str:
 
 def _path(described: object) -> tuple[int, ...]:
     """The field numbers and indices that lead to a definition in its FileDescriptorProto."""
+    if isinstance(described, ServiceDescriptor):
+        return 6, described.index
+    if isinstance(described, MethodDescriptor):
+        return *_path(described.containing_service), 2, described.index
     if isinstance(described, EnumValueDescriptor):
         return *_path(described.type), 2, described.index
     if isinstance(described, FieldDescriptor):

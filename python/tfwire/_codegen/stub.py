@@ -19,7 +19,7 @@ from tfwire.protobuf.descriptor import (
 )
 from tfwire.protobuf.message import Message
 
-__all__ = ["stub_lines"]
+__all__ = ["Stub", "indent", "stub_lines"]
 
 _SCALARS = {
     FieldDescriptor.TYPE_BOOL: "bool",
@@ -45,8 +45,8 @@ _HIDES_METHOD = "  # type: ignore[assignment, misc, override, unused-ignore]"
 def stub_lines(
     file: FileDescriptor, module_of: Callable[[str], str], comments: Comments
 ) -> list[str]:
-    """The stub of `file`. `module_of` names the module of any file."""
-    return _Stub(file, module_of, comments).lines()
+    """The stub of `file`. `module_of` names the module of any file, or is "" for no types."""
+    return Stub(file, module_of, comments).lines()
 
 
 def _is_spellable(name: str) -> bool:
@@ -58,7 +58,7 @@ def _is_visible(name: str) -> bool:
     return _is_spellable(name) and not is_special(name)
 
 
-def _indent(lines: Iterable[str]) -> Iterator[str]:
+def indent(lines: Iterable[str]) -> Iterator[str]:
     return (f"    {line}" if line else "" for line in lines)
 
 
@@ -91,7 +91,9 @@ def _exported(file: FileDescriptor) -> set[str]:
     return names.union(*map(_exported, file.public_dependencies))
 
 
-class _Stub:
+class Stub:
+    """Writes one stub, with imports under names that the schema does not use."""
+
     def __init__(
         self, file: FileDescriptor, module_of: Callable[[str], str], comments: Comments
     ) -> None:
@@ -120,6 +122,8 @@ class _Stub:
             seen.update(names)
             if all(map(_is_spellable, module.split("."))):
                 public += [f"from {module} import {name} as {name}" for name in names]
+            else:
+                public += [f"{name}: {self._imported('typing', 'Any')}" for name in names]
         exported = sorted({"DESCRIPTOR", *(name for name in seen if not is_special(name))})
         return [
             *(f"import {module} as {alias}" for module, alias in sorted(self._aliases.items())),
@@ -194,7 +198,7 @@ class _Stub:
         names = [name for name in enum.values_by_name if _is_visible(name)]
         annotation = self._generic("typing", "Final", self._builtin("int"))
         lines = [f"{name}: {annotation}" for name in names if not hasattr(EnumTypeWrapper, name)]
-        yield from _indent(lines or ["..."])
+        yield from indent(lines or ["..."])
         yield ""
 
     def _message(self, message: Descriptor) -> Iterator[str]:
@@ -205,7 +209,7 @@ class _Stub:
         yield ""
         yield f"@{self._imported('typing', 'final')}"
         yield f"class {message.name}({', '.join(bases)}):{_HIDES_METHOD if hides else ''}"
-        yield from _indent([*self._comments.docstring(message), *self._class_body(message)])
+        yield from indent([*self._comments.docstring(message), *self._class_body(message)])
 
     def _class_body(self, message: Descriptor) -> Iterator[str]:
         nested = message.nested_types, message.enum_types, message.extensions
@@ -231,7 +235,7 @@ class _Stub:
         if len(fields) < len(message.fields):
             parameters.append(f"**{self._fresh('_others')}: {self._imported('typing', 'Any')}")
         yield "def __init__("
-        yield from _indent(f"{parameter}," for parameter in [receiver, "/", *parameters])
+        yield from indent(f"{parameter}," for parameter in [receiver, "/", *parameters])
         yield ") -> None: ..."
         if not _NARROWED & taken:
             yield from self._methods_of_names(message)
@@ -269,7 +273,7 @@ class _Stub:
             return
         yield f"@{self._builtin('property')}{note}"
         yield f"def {name}(self) -> {self._container(field)}:{'' if docstring else ' ...'}{note}"
-        yield from _indent(docstring)
+        yield from indent(docstring)
         if not field.is_repeated and (plain := self._plain_value(field)):
             yield f"@{name}.setter{note}"
             yield f"def {name}(self, value: {plain}) -> None: ..."

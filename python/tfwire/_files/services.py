@@ -1,11 +1,10 @@
 """A loaded service's stub, servicer and `add_..._to_server`, as grpcio-tools names them."""
 
 from collections.abc import Callable
-from keyword import iskeyword
 from typing import Any
 
-from tfwire.protobuf._pool.classes import is_special
-from tfwire.protobuf.descriptor import Descriptor, MethodDescriptor, ServiceDescriptor
+from tfwire._codegen.methods import attributes, call_kind
+from tfwire.protobuf.descriptor import Descriptor, ServiceDescriptor
 from tfwire.protobuf.message import Message
 
 __all__ = ["service_members"]
@@ -21,21 +20,23 @@ def service_members(service: ServiceDescriptor) -> dict[str, object]:
 
 
 def _members(service: ServiceDescriptor) -> dict[str, object]:
+    names = attributes(service)
+
     def connect(self: object, channel: Any) -> None:
         for method in service.methods:
-            call = getattr(channel, _kind(method))(
+            call = getattr(channel, call_kind(method))(
                 f"/{service.full_name}/{method.name}",
                 request_serializer=_writer(method.input_type),
                 response_deserializer=method.output_type._concrete_class.FromString,
             )
-            setattr(self, _attribute(method), call)
+            setattr(self, names[method], call)
 
     def add(servicer: object, server: Any) -> None:
         import grpc  # type: ignore[import-untyped, unused-ignore]
 
         handlers = {
-            method.name: getattr(grpc, f"{_kind(method)}_rpc_method_handler")(
-                getattr(servicer, _attribute(method)),
+            method.name: getattr(grpc, f"{call_kind(method)}_rpc_method_handler")(
+                getattr(servicer, names[method]),
                 request_deserializer=method.input_type._concrete_class.FromString,
                 response_serializer=_writer(method.output_type),
             )
@@ -46,7 +47,7 @@ def _members(service: ServiceDescriptor) -> dict[str, object]:
 
     add.__name__ = add.__qualname__ = f"add_{service.name}Servicer_to_server"
     client = {"__doc__": f"The client of {service.full_name}.", "__init__": connect}
-    server: dict[str, object] = {_attribute(each): _unimplemented for each in service.methods}
+    server: dict[str, object] = dict.fromkeys(names.values(), _unimplemented)
     server["__doc__"] = f"The server of {service.full_name}. Derive from it, and override methods."
     stub = type(f"{service.name}Stub", (), client)
     servicer = type(f"{service.name}Servicer", (), server)
@@ -59,16 +60,6 @@ def _unimplemented(self: object, request: object, context: Any) -> None:
     context.set_code(grpc.StatusCode.UNIMPLEMENTED)
     context.set_details(_UNIMPLEMENTED)
     raise NotImplementedError(_UNIMPLEMENTED)
-
-
-def _attribute(method: MethodDescriptor) -> str:
-    name = method.name
-    return f"{name}_" if iskeyword(name) or is_special(name) else name
-
-
-def _kind(method: MethodDescriptor) -> str:
-    sides = method.client_streaming, method.server_streaming
-    return "_".join("stream" if streams else "unary" for streams in sides)
 
 
 def _writer(described: Descriptor) -> Callable[[Any], bytes]:

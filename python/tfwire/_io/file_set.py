@@ -1,4 +1,4 @@
-"""Replaces several files of one folder as if they were one.
+"""Replaces several files under one folder as if they were one.
 
 The new files are complete under hidden names before anything moves. A journal, `.STEM.replacing`,
 then lists them. The old files step aside before the new ones come in, so that not even another
@@ -49,9 +49,9 @@ def commit_together(
 ) -> None:
     """Puts `files` in place, and removes the other `members` of the set that they replace.
 
-    All lie in the folder of `stem`, the path by which readers `settle` the set. The name of the
-    first file is never vacant, so a reader can find the set by it. The caller discards `files`
-    after a failure.
+    All lie in or below the folder of `stem`, the path by which readers `settle` the set. The name
+    of the first file is never vacant, so a reader can find the set by it. The caller discards
+    `files` after a failure.
     """
     is_replacing = any(map(os.path.exists, members()))
     staged = [file for file in files if file.prepare(sync=is_replacing)]
@@ -61,12 +61,12 @@ def commit_together(
         if _is_intact(earlier):
             _finish(earlier, folder)
         changes = [
-            _Change(os.path.basename(f.path), f.token, _stamp(f.target), _stamp(f.temporary))
+            _Change(_name_in(folder, f.path), f.token, _stamp(f.target), _stamp(f.temporary))
             for f in staged
         ]
         kept = {path for file in files for path in (_unfollowed(file.path), file.target)}
         changes += [
-            _Change(os.path.basename(path), new_token(), _stamp(path), None)
+            _Change(_name_in(folder, path), new_token(), _stamp(path), None)
             for path in members()
             if _unfollowed(path) not in kept and (os.path.isfile(path) or os.path.islink(path))
         ]
@@ -138,7 +138,8 @@ def _finish(moves: list[_Move], folder: str) -> None:
         if os.path.exists(move.staged):
             os.replace(move.staged, move.place)
     if any(move.change.old for move in moves):
-        _sync(folder)
+        for each in {os.path.dirname(os.path.join(folder, move.change.name)) for move in moves}:
+            _sync(each)
     _sweep(moves)
 
 
@@ -170,6 +171,17 @@ def _unfollowed(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
+def _name_in(folder: str, path: str) -> str:
+    return os.path.relpath(_unfollowed(path), os.path.realpath(folder))
+
+
+def _is_below(folder: str, name: str) -> bool:
+    """Whether `name` leads to a file in or below `folder`, through no link and no `..`."""
+    parts = name.split(os.sep)
+    is_plain = all(part.strip(".") for part in parts)
+    return is_plain and _name_in(folder, os.path.join(folder, name)) == name
+
+
 def _move(change: _Change, folder: str) -> _Move:
     # A symbolic link is written through, but is itself what is removed.
     place = (os.path.realpath if change.new else _unfollowed)(os.path.join(folder, change.name))
@@ -196,13 +208,11 @@ def _read(journal: BinaryIO, folder: str) -> list[_Move]:
     try:
         changes = [_Change(**line) for line in json.loads(journal.read())]
         if all(
-            re.fullmatch("[0-9a-f]+", change.token)
-            and change.name == os.path.basename(change.name)
-            and change.name.strip(".")
+            re.fullmatch("[0-9a-f]+", change.token) and _is_below(folder, change.name)
             for change in changes
         ):
             return [_move(change, folder) for change in changes]
-    except (ValueError, TypeError, RecursionError):
+    except (ValueError, TypeError, AttributeError, RecursionError):
         pass
     return []
 

@@ -21,6 +21,7 @@ _COMMANDS = [
     "graph",
     "weights",
     "convert",
+    "generate",
     "check",
     "audit",
     "diff",
