@@ -1,14 +1,12 @@
-"""`tfwire.load_proto`, against protoc."""
+"""What `tfwire.load_proto` takes, gives and refuses."""
 
 import gzip
 
 import pytest
-from google.protobuf import descriptor_pb2, text_format
 
 import tfwire
-from tests.support.compile import PROTOS, descriptor_set
+from tests.support.compile import descriptor_set
 
-native = pytest.mark.skipif(tfwire.backend != "rust", reason="protox is in the extension")
 MONEY = 'syntax = "proto3"; package shop; message Money { int64 cents = 1; } enum Size { S = 0; }'
 ORDER = """syntax = "proto3";
 package shop.v1;
@@ -26,22 +24,6 @@ def shop(tmp_path):
     return tmp_path / "shop" / "v1" / "order.proto"
 
 
-@native
-@pytest.mark.parametrize("name", ["two", "three"])
-def test_the_descriptors_are_protocs(name, tmp_path):
-    text = (PROTOS / f"{name}.proto").read_text("utf-8")
-    (tmp_path / "test.proto").write_text(text, "utf-8")
-    loaded = tfwire.load_proto(tmp_path / "test.proto", include=PROTOS).All.DESCRIPTOR.file
-    expected = descriptor_pb2.FileDescriptorSet.FromString(descriptor_set(text)).file[-1]
-    actual = descriptor_pb2.FileDescriptorProto.FromString(loaded.serialized_pb)
-    for file in (actual, expected):
-        for field in (each for message in file.message_type for each in message.field):
-            if field.type in (field.TYPE_FLOAT, field.TYPE_DOUBLE) and field.default_value:
-                field.default_value = f"{float(field.default_value):.6g}"
-    assert text_format.MessageToString(actual) == text_format.MessageToString(expected)
-
-
-@native
 def test_names(shop, tmp_path):
     for protos in (tfwire.load_proto(shop), tfwire.load_proto(str(shop), include=[tmp_path])):
         order = protos.Order(total=protos.Money(cents=5))
@@ -52,7 +34,6 @@ def test_names(shop, tmp_path):
         assert order.DESCRIPTOR.file.name == "shop/v1/order.proto"
 
 
-@native
 def test_a_file_as_people_save_it(shop):
     shop.with_suffix(".txt").write_bytes(b"\xef\xbb\xbf" + ORDER.replace("\n", "\r\n").encode())
     assert tfwire.load_proto(shop.with_suffix(".txt")).Order().total.cents == 0
@@ -66,7 +47,6 @@ def test_a_descriptor_set_whatever_its_name(pack, tmp_path):
     assert tfwire.load_proto(tmp_path / "set.proto").M(n=0).HasField("n")
 
 
-@native
 @pytest.mark.parametrize(
     ("text", "place", "words"),
     [

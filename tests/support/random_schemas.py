@@ -86,9 +86,12 @@ class _Writer:
         yield f"message Nest {{ {label} Nest inner = 1; {label} M0 root = 2; }}"
 
 
+def random_lines(seed):
+    return _Writer(random.Random(seed), SYNTAXES[seed % 3]).file()
+
+
 @cache
 def random_schema(seed, older=False):
     """tfwire's and google's class of the root. google's pool also has `random.Nest`."""
-    lines = _Writer(random.Random(seed), SYNTAXES[seed % 3]).file()
-    text = "\n".join(line for line in lines if not (older and line.endswith(_NEW)))
+    text = "\n".join(line for line in random_lines(seed) if not (older and line.endswith(_NEW)))
     return compile_proto(text).M0, compile_proto(text, "google").M0

@@ -35,10 +35,10 @@ def compile_files(paths: list[Path], include: list[Path], *, source_info: bool =
     sources = {name: file for name, file in tree.files.items() if isinstance(file, Source)}
     files = _protox(tree, sources, source_info) if backend.name == "rust" else None
     if not isinstance(files, list):
-        from tfwire._codegen.protoc import find_protoc, run_protoc
+        from tfwire._codegen.protoc import find_protocs, run_protoc
 
-        if command := find_protoc():
-            files = list(FileDescriptorSet.FromString(run_protoc(command, tree, source_info)).file)
+        if commands := find_protocs():
+            files = list(FileDescriptorSet.FromString(run_protoc(commands, tree, source_info)).file)
         elif files is None:
             raise ImportError(f"The fallback needs protoc to compile a .proto file; {_EXTRA}")
         else:

@@ -32,14 +32,14 @@ def files_at(path: Path) -> list[Path]:
         return [path]
     matches = glob.glob(str(path), recursive=True) if _is_glob(path) else [str(path)]
     files = {Path(match) for match in matches if not os.path.isdir(match)}
-    if path.name.endswith("*"):  # `api/*` does not mean api/README.md
-        files = {file for file in files if file.suffix == ".proto"} or files
     for match in matches:
         for folder, folders, names in os.walk(match) if os.path.isdir(match) else ():
             folders[:] = [name for name in folders if not name.startswith(".")]
             files |= {Path(folder, n) for n in names if n.endswith(".proto") and n[0] != "."}
             if len(files) > _MAX_FILES:
                 raise compile_error(path, _TOO_MANY)
+    if path.name.endswith("*"):  # `api/*` does not mean api/README.md
+        files = {file for file in files if file.suffix == ".proto"} or files
     if not files:
         reason = "The folder holds no .proto files" if matches else "No file matches"
         raise FileNotFoundError(errno.ENOENT, reason, str(path))
@@ -118,6 +118,8 @@ class Tree:
     def _add(self, name: str, path: Path, importer: Source | None = None) -> None:
         """Gives a file a name. Copies with the same text may share one."""
         source = self._source(path)
+        if re.search("[\n\ud800-\udfff]", name):  # protoc's arguments are lines
+            raise source.error(None, "the name has a line break or is not UTF-8; rename the file")
         known = self.files.setdefault(name, source)
         if isinstance(known, Source) and known.text != source.text:
             problem = f"{name!r} could be {known.path} or {path}, which differ" + advise(

@@ -18,7 +18,7 @@ from tfwire._codegen.installed import package_folders
 from tfwire._codegen.source import CompileError, Source, compile_error
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
-__all__ = ["find_protoc", "run_protoc"]
+__all__ = ["find_protocs", "run_protoc"]
 
 _RUN_GRPC_TOOLS = """\
 import sys
@@ -29,25 +29,37 @@ sys.exit(protoc.main(["protoc", *sys.argv[2:]]))
 _COMPLAINT = re.compile(r"(?:in[/\\])?(.+?):(?:(\d+):(\d+):)? (.*)")
 
 
-def find_protoc() -> list[str] | None:
-    """The command for grpcio-tools' protoc, or else for the one on PATH."""
+def find_protocs() -> list[list[str]]:
+    """The commands for grpcio-tools' protoc and for the one on PATH, as far as they exist."""
+    commands = []
     # The working directory may be a download of schemas, so nothing in it is run.
     installed = [str(each) for each in package_folders() if not each.samefile(os.curdir)]
     spec = PathFinder.find_spec("grpc_tools", installed)
     # In a frozen program, `sys.executable` is the program itself.
     if spec and spec.origin and sys.executable and not getattr(sys, "frozen", False):
         packages = os.path.abspath(Path(spec.origin).parents[1])
-        return [sys.executable, "-I", "-S", "-c", _RUN_GRPC_TOOLS, packages]
+        commands.append([sys.executable, "-I", "-S", "-c", _RUN_GRPC_TOOLS, packages])
     # Not shutil.which, which on Windows tries the working directory first.
     for folder in filter(os.path.isabs, os.get_exec_path()):
         program = os.path.join(folder, "protoc.exe" if os.name == "nt" else "protoc")
         if os.path.isfile(program) and os.access(program, os.X_OK):
-            return [program]
-    return None
+            return [*commands, [program]]
+    return commands
 
 
-def run_protoc(command: list[str], tree: Tree, source_info: bool) -> bytes:
-    """The serialized FileDescriptorSet of the tree."""
+def run_protoc(commands: list[list[str]], tree: Tree, source_info: bool) -> bytes:
+    """The serialized FileDescriptorSet. Each protoc is asked, since any may be too old."""
+    errors = []
+    for command in commands:
+        try:
+            return _run(command, tree, source_info)
+        except CompileError as error:
+            errors.append(error)
+    # An old protoc stops at the `edition` line, so the error that is furthest in is the real one.
+    raise max(errors, key=lambda error: error.line or 0)
+
+
+def _run(command: list[str], tree: Tree, source_info: bool) -> bytes:
     arguments = ["-Iin", "-oout", "--include_imports", "--experimental_allow_proto3_optional"]
     arguments += ["--include_source_info"] * source_info
     with tempfile.TemporaryDirectory() as folder:
@@ -56,8 +68,6 @@ def run_protoc(command: list[str], tree: Tree, source_info: bool) -> bytes:
             if not isinstance(file, Source):
                 compiled.file.append(FileDescriptorProto.FromString(file))
                 continue
-            if "\n" in name:
-                raise file.error(None, "protoc takes no line break in a file's name")
             copy = Path(folder, "in", name)
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("xb") as output:
