@@ -55,13 +55,13 @@ ODD = [
     "extend A { optional int32 a = 4; }",
     TWO + r'message A { optional bytes a = 1 [default = "\0\xff\'é?\n"]; }',
     TWO + r'message A { optional string a = 1 [default = "\u00e9\"" "b"]; }',
-    TWO + "message A { optional int32 a = 1 [default = -0x10]; optional int32 b = 2 [default=-0]; }",
+    TWO + "message A { optional int32 a = 1 [default=-0x10]; optional int32 b = 2 [default=-0]; }",
     TWO + "message A { optional float a = 1 [default = 1e40]; optional float b = 2 [default=-0]; }",
     TWO + "message A { optional double a = 1 [default = -nan]; }",
     OPTIONS + "{ optional int32 o = 5000 [retention = RETENTION_SOURCE]; }"
     "message A { optional int32 a = 1 [(o) = 1]; }",
     OPTIONS + "{ optional A o = 5000; repeated float r = 5001; }"
-    "message A { optional int32 a = 1 [(r) = 1, (o).b = 2, (r) = -inf, (o).a = 0, deprecated=false];"
+    "message A { optional int32 a = 1 [(r) = 1, (o).b = 2, (r) = -inf, (o).a = 0, lazy = false];"
     "optional int32 b = 2 [(o) = { b: 1 c: [1, 2] }]; repeated int32 c = 3; }",
     THREE + 'import "google/protobuf/descriptor.proto";'
     "extend google.protobuf.FieldOptions { int32 o = 5000; optional A p = 5001; }"
