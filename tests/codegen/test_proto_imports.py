@@ -106,3 +106,17 @@ def test_commands_take_a_tree_and_write_over_none_of_it(given, shop, tmp_path):
     assert "this is an input" in error("convert", data, shop[0], "--to", "json", *schema)
     assert "this is an input" in error("records", data, "-o", shop[0], *schema)
     assert shop[0].read_bytes() == before
+
+
+def test_the_end_of_another_files_name_does_not_mean_that_file(tmp_path):
+    files = {
+        "tree/lib/buf/check/rules.proto": "package buf; message Rule {}",
+        "tree/app/new.proto": 'import "buf/check/rules.proto"; message New { buf.Rule r = 1; }',
+        "tree/app/old.proto": 'import "check/rules.proto"; message Old { Price p = 1; }',
+        "other/check/rules.proto": PRICE("double"),
+    }
+    write(tmp_path, files)
+    with pytest.raises(tfwire.Error, match=r"old\.proto.*'check/rules\.proto' is in none of"):
+        tfwire.load_proto(tmp_path / "tree")
+    protos = tfwire.load_proto(tmp_path / "tree", include=tmp_path / "other")
+    assert protos.Old(p={"amount": 2.5}).p.amount == 2.5

@@ -97,19 +97,27 @@ class Tree:
         for name in names:
             folders = [folder for folder in held if name in held[folder]]
             most = max((len(held[folder]) for folder in folders), default=0)
-            found[name] = [folder / name for folder in folders if len(held[folder]) == most] or [
-                path for path in self._by_last_part.get(name.rpartition("/")[2], ())
-                if path.as_posix().endswith(f"/{name}")
-            ]  # fmt: skip
+            nearby = [folder / name for folder in folders if len(held[folder]) == most]
+            found[name] = nearby or self._by_import.get(name, [])
         if any(held.values()):
             self._roots[source.path] = max(held, key=lambda folder: len(held[folder]))
         return found
 
     @cached_property
-    def _by_last_part(self) -> dict[str, list[Path]]:
+    def _by_import(self) -> dict[str, list[Path]]:
+        """The files that were asked for, by the ends of their paths that an import may use.
+
+        A file has one name. Where some import it as "buf/validate/validate.proto", the import
+        "validate/validate.proto" means another file.
+        """
+        imported = {name for path in self._named for name in self.read[path].imports}
         found: dict[str, list[Path]] = {}
         for path in self._named:
-            found.setdefault(path.name, []).append(path)
+            for up in reversed(path.parents):
+                name = path.relative_to(up).as_posix()
+                found.setdefault(name, []).append(path)
+                if name in imported:
+                    break
         return found
 
     def _include_above(self, path: Path) -> Path | None:
