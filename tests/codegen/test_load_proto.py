@@ -66,3 +66,8 @@ def test_an_error_says_where(text, place, words, tmp_path):
     if place:
         assert str(caught.value).startswith(f"{tmp_path / 'x.proto'}:{place[0]}:{place[1]}: ")
         assert (caught.value.line, caught.value.column) == place
+
+
+def test_a_nested_type_as_an_attribute_gets_its_key(shop):
+    with pytest.raises(AttributeError, match=r"look up one of \['shop.v1.Order.Line'\]"):
+        _ = tfwire.load_proto(shop).Line

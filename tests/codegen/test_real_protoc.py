@@ -97,3 +97,9 @@ def test_utf_16_is_named(tmp_path):
     (tmp_path / "a.proto").write_text("message M {}", "utf-16")
     with pytest.raises(tfwire.Error, match="save the file as UTF-8"):
         tfwire.load_proto(tmp_path / "a.proto")
+
+
+def test_a_protoc_too_old_for_the_edition_is_named(tmp_path):
+    (tmp_path / "a.proto").write_text('edition = "99997_TEST_ONLY";')
+    with pytest.raises(tfwire.Error, match="upgrade grpcio-tools"):
+        tfwire.load_proto(tmp_path / "a.proto")

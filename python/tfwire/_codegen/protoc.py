@@ -27,6 +27,8 @@ from grpc_tools import protoc
 sys.exit(protoc.main(["protoc", *sys.argv[2:]]))
 """
 _COMPLAINT = re.compile(r"(?:in[/\\])?(.+?):(?:(\d+):(\d+):)? (.*)")
+_TOO_OLD = "later than the maximum supported edition"
+_UPGRADE = "; that is this protoc's limit, so upgrade grpcio-tools or the protoc on PATH"
 
 
 def find_protocs() -> list[list[str]]:
@@ -105,7 +107,7 @@ def _first_error(output: str, status: int, tree: Tree) -> CompileError:
         source = match and tree.files.get(match[1].replace(os.sep, "/"))
         if match and isinstance(source, Source) and not match[4].startswith("warning:"):
             at = _index(source.text, int(match[2]), int(match[3])) if match[2] else None
-            return source.error(at, match[4])
+            return source.error(at, match[4] + (_UPGRADE if _TOO_OLD in match[4] else ""))
     first = tree.files[tree.names[0]]
     problem = f"protoc ended with status {status}: {' '.join(output.split())}"
     return compile_error(first.path if isinstance(first, Source) else tree.names[0], problem)

@@ -39,6 +39,10 @@ class Protos:
             raise AttributeError(
                 f"{name} is ambiguous; look up one of {[full for full, _ in found]}"
             )
+        # A service or a nested type is no attribute.
+        homes = self._pool._homes if "_pool" in vars(self) else ()
+        if keys := [full for full in homes if full.rpartition(".")[2] == name]:
+            raise AttributeError(f"{name} is not an attribute; look up one of {keys[:5]}")
         raise AttributeError(f"the files define no {name!r}", name=name, obj=self)
 
     def __getitem__(self, full_name: str) -> Any:
