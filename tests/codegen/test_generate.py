@@ -339,3 +339,43 @@ def test_an_import_with_no_module_is_named():
     assert "generate b.proto too" in run("generate", "a.proto", "-o", "out")[2]
     output("generate", "b.proto", "-o", "out")
     output("generate", "a.proto", "-o", "out")
+
+
+def test_imports_of_imports_are_named_in_the_same_run():
+    write({f"{a}.proto": f'{EMPTY} import "{b}.proto";' for a, b in ("ab", "bc")})
+    write({"c.proto": EMPTY})
+    said = run("generate", "a.proto", "-o", "out")[2]
+    assert re.findall(r"generate (\S+) too", said) == ["b.proto", "c.proto"]
+
+
+@pytest.mark.parametrize("whole", [[], ["--include_imports"]])
+def test_descriptor_sets_give_the_files_of_their_sources(whole):
+    top = EMPTY + 'import "shop.proto"; /* Hi. */ message Top { shop.Item item = 1; }'
+    write({"top.proto": top, "shop.proto": SHOP})
+    for name in ("top", "shop"):
+        options = "--tfwire_opt=grpc", "--include_source_info", f"-o{name}.binpb", *whole
+        assert protoc(*options, f"{name}.proto") == ""
+    output("generate", "top.binpb", "shop.binpb", "-o", "out", "--grpc")
+    assert tree("out") == tree("theirs")
+
+
+def test_a_set_and_a_source_that_disagree_are_refused():
+    write({"a.proto": EMPTY + "message A { double n = 1; }"})
+    assert protoc("-oa.binpb", "a.proto") == ""
+    write({"a.proto": EMPTY + "message A { int64 n = 1; }"})
+    assert "another version" in error("generate", "a.binpb", "a.proto", "-o", "out")
+
+
+@pytest.mark.parametrize("target", ["a.proto", "b.proto"])
+def test_an_input_is_not_written_over(target):
+    write({"a.proto": EMPTY + 'import "b.proto";', "b.proto": EMPTY})
+    os.symlink(target, "a_pb2.py")
+    before = tree(".")
+    assert f"{target}; name another output" in error("generate", "a.proto", "-o.")
+    assert tree(".") == before
+
+
+def test_a_set_is_not_written_over():
+    write({"a.proto": EMPTY})
+    assert protoc("-oa_pb2.py", "a.proto") == ""
+    assert "this is an input" in error("generate", "a_pb2.py", "-o.")

@@ -17,8 +17,7 @@ _EXTRA = "install tfwire's `protoc` extra, or put protoc on PATH"
 class Compiled(NamedTuple):
     files: list[FileDescriptorProto]  # imports too, each before the files that import it
     names: list[str]  # of the files that were asked for
-    paths: dict[str, Path]  # where each source was read, by its name
-    read: list[Path]  # those, and the copies of them that were compared
+    read: list[Path]  # the sources, and the copies of them that were compared
 
 
 class _Refusal(NamedTuple):
@@ -49,8 +48,7 @@ def compile_files(paths: list[Path], include: list[Path], *, source_info: bool =
     for file in files:
         if isinstance(given := tree.files.get(file.name), bytes):  # a compiler may rewrite these
             file.ParseFromString(given)
-    places = {name: source.path for name, source in sources.items()}
-    return Compiled(files, tree.names, places, list(tree.read))
+    return Compiled(files, tree.names, list(tree.read))
 
 
 def _protox(

@@ -95,9 +95,12 @@ def generate_files(
             if path.endswith(".py") and (problem := _clash(path, package, installed)):
                 raise Error(f"{name!r}: {problem}; choose a package with {package_option}")
         output.texts.update(texts)
-        for each in file.dependencies if texts else ():
-            if not (each.name in asked or each.name in theirs or builtin_module(each.name)):
+        needed = list(file.dependencies) if texts else []
+        for each in needed:  # which grows
+            known = each.name in asked or each.name in theirs or each.name in output.imports
+            if not (known or builtin_module(each.name)):
                 output.imports[each.name] = module_of(each.name).replace(".", "/") + ".py"
+                needed += each.dependencies
     return output
 
 

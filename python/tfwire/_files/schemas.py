@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tfwire._base.advice import advise
 from tfwire._base.errors import Error
@@ -17,7 +17,7 @@ from tfwire._io.own_input import refuse_own_input
 from tfwire.protobuf._loaded import pool_of
 from tfwire.protobuf.descriptor_pb2 import FileDescriptorProto, FileDescriptorSet
 
-__all__ = ["find_class", "load_proto"]
+__all__ = ["find_class", "load_proto", "read_schema"]
 
 _Path = str | os.PathLike[str]
 _TEXT_SET = re.compile(rb"(\xef\xbb\xbf)?(\s|#.*\n)*+(\{|file\s*[:{<])")  # JSON or text format
@@ -36,31 +36,54 @@ def load_proto(*paths: _Path, include: _Path | Iterable[_Path] = ()) -> Protos:
     return _load(paths, folders)
 
 
+class SchemaFiles(NamedTuple):
+    protos: list[FileDescriptorProto]  # imports too
+    names: list[str]  # of the files that were asked for
+    inputs: list[str]  # every path that was read
+
+
+def read_schema(paths: Sequence[_Path], include: Sequence[_Path]) -> SchemaFiles:
+    """The files that `load_proto` would load, with their comments, each once after its imports."""
+    files = _read(paths, include, source_info=True)
+    by_name = {proto.name: proto for proto in files.protos}
+    # The pool refuses a cycle, and two different files of one name.
+    return files._replace(protos=[by_name[name] for name in pool_of(files.protos)._files])
+
+
 def _load(paths: Sequence[_Path], include: Sequence[_Path], output: Any = None) -> Protos:
+    files = _read(paths, include, source_info=False)
+    refuse_own_input(output, files.inputs)
+    pool = pool_of(files.protos)
+    # In a tree that has a copy of google's files, the user's own `Type` or `Value` comes first.
+    own = [name for name in files.names if not name.startswith("google/protobuf/")]
+    return Protos([pool.FindFileByName(name) for name in own or files.names])
+
+
+def _read(paths: Sequence[_Path], include: Sequence[_Path], *, source_info: bool) -> SchemaFiles:
     from tfwire._codegen.imports import files_at
 
     protos: list[FileDescriptorProto] = []
     sources: list[Path] = []
+    inputs: list[Path] = []
     for path in map(Path, paths):
         files = files_at(path)
         sets = [file for file in files if not _is_source(file)]
-        refuse_own_input(output, map(str, files))
+        inputs += files
         protos += (proto for file in sets for proto in load(file, FileDescriptorSet).file)
         # A folder or a glob is passed on whole, since its files are named from where it starts.
         sources += [file for file in files if file not in sets] if sets else [path]
-    names = [proto.name for proto in protos]
+    # A set made with --include_imports holds google's files too, which were not asked for.
+    names = [proto.name for proto in protos if not proto.name.startswith("google/protobuf/")]
     if sources:
         from tfwire._codegen.compile import compile_files
 
-        compiled = compile_files(sources, list(map(Path, include)))
-        refuse_own_input(output, map(str, compiled.read))
+        compiled = compile_files(sources, list(map(Path, include)), source_info=source_info)
+        inputs += compiled.read
         protos += compiled.files
         names += compiled.names
+    names = names or [proto.name for proto in protos]
     _add_builtin_imports(protos, paths[0])
-    pool = pool_of(protos)
-    # A set made with --include_imports holds google's files too, which were not asked for.
-    own = [name for name in names if not name.startswith("google/protobuf/")] or names
-    return Protos([pool.FindFileByName(name) for name in dict.fromkeys(own)])
+    return SchemaFiles(protos, list(dict.fromkeys(names)), list(map(str, inputs)))
 
 
 def find_class(

@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from tfwire._base.errors import Error
-from tfwire._codegen.compile import compile_files
 from tfwire._codegen.generator import generate_files
+from tfwire._files.schemas import read_schema
 from tfwire._io.atomic import AtomicFile
 from tfwire._io.file_set import commit_together, settle
+from tfwire._io.own_input import refuse_own_input
 from tfwire.cli._output import line, note
 
 __all__ = ["command"]
@@ -24,14 +25,14 @@ __all__ = ["command"]
 def command(paths: list[str], output: str, include: list[str], grpc: bool, package: str) -> None:
     """Write a _pb2.py module and a typed stub for each .proto FILE, with no protoc.
 
-    A FILE may also be a folder or a glob.
+    A FILE may also be a folder, a glob or a descriptor set.
     """
-    compiled = compile_files(list(map(Path, paths)), list(map(Path, include)), source_info=True)
+    schema = read_schema(paths, include)
     texts, notes, imports = generate_files(
-        compiled.files, compiled.names, package=package, grpc=grpc, package_option="--package NAME"
+        schema.protos, schema.names, package=package, grpc=grpc, package_option="--package NAME"
     )
     folder = Path(output)
-    _write(folder, {folder / path: text.encode() for path, text in texts.items()})
+    _write(folder, {folder / path: text.encode() for path, text in texts.items()}, schema.inputs)
     for path in sorted(texts):
         line(folder / path)
     for text in notes:
@@ -41,9 +42,12 @@ def command(paths: list[str], output: str, include: list[str], grpc: bool, packa
             note(f"warning: the modules import {folder / path}; generate {name} too")
 
 
-def _write(folder: Path, contents: dict[Path, bytes]) -> None:
+def _write(folder: Path, contents: dict[Path, bytes], inputs: list[str]) -> None:
     """Writes all of the files or none. One that is up to date keeps its time."""
+    by_place = {Path(each).resolve(): each for each in inputs}
     for path in contents:
+        if same := by_place.get(path.resolve()):
+            refuse_own_input(path, [same])
         if not path.resolve().is_relative_to(folder.resolve()):
             raise Error(f"{path} leads out of {folder} by a symbolic link")
     stem = str(folder / "tfwire-generate")
