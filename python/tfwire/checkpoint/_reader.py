@@ -48,6 +48,19 @@ def read(path: str | os.PathLike[str], *, verify: bool = True) -> Checkpoint:
     `path` is a prefix, an `.index`, `.data` or `.meta` file, a single-file (V1) checkpoint, a
     folder of checkpoints (the latest is taken) or a SavedModel. Without `verify`, tensors are
     returned even if they are damaged.
+
+    It opens what `tf.train.load_checkpoint` would, and looks further only if that finds nothing:
+
+    - A prefix means `PREFIX.index`, or else the V1 checkpoint of that name.
+    - A `checkpoint` file, or its folder, means the latest that it names. If that path is gone, it
+      means the checkpoint in the folder whose path best matches the end of the named one.
+    - Any other folder means a SavedModel's variables, the checkpoint whose prefix is the folder's
+      name, or the only one inside.
+    - `net` or `net-?????-of-00002` means all the V1 shards, and a missing one is an error. A
+      shard's own name gives that shard alone, with a warning.
+
+    A V1 file checksums blocks of tensors, so a tensor's `checksum` is None. Damage spoils a whole
+    block, and in the first block it stops the file from opening.
     """
     return Checkpoint(find_prefix(os.fspath(path)), verify=verify)
 

@@ -92,7 +92,9 @@ def _numbers(_: click.Context, option: click.Parameter, text: str | None) -> lis
 @click.option("--headers", is_flag=True, help="With --confluent, add the header's columns.")
 @click.option("--schema-id", metavar="ID", help="Write Confluent's header, with this id or GUID.")
 @click.option("--split", metavar="NAME", help="The split of a TensorFlow Datasets folder.")
-@click.option("--threads", type=click.IntRange(1), metavar="N", help="One a core by default.")
+@click.option(
+    "--threads", type=click.IntRange(1), metavar="N", help="Default: one a core, up to 8."
+)
 @click.option(
     "--max-depth",
     type=click.IntRange(1, 1 << 30),

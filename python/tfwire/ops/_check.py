@@ -44,6 +44,17 @@ def check(
     `model` is a message or a path, which is read as by `tfwire.load`. Given a path, the variables
     and other files that go with the model are read too. What only some runtimes refuse, or refuse
     only when it is used, is given as a warning.
+
+    What `flags` must satisfy, by the kind of finding:
+
+    - `flags-array`: its input, output, control output and RNN state arrays exist, and the outputs
+      need no other placeholder. `allow_nonexistent_arrays` and a state's `discardable` waive this.
+    - `flags-name`: names are valid UTF-8, and printable ASCII unless `allow_nonascii_arrays`. No
+      input is listed twice.
+    - `flags-shape`: an input's shape agrees with the graph's, in every known size.
+    - `flags-type`: an input's `data_type` is the tensor's. With `mean_value` or `std_value`, a
+      quantised input may feed `float32`.
+    - `flags-tags`: `saved_model_tags`, if set, are those of a meta graph.
     """
     if flags is not None:
         require(flags, "ModelFlags")

@@ -65,9 +65,13 @@ _OFF = ("ignorecorruptfiles", "ignoremissingfiles")
 class TFRecordDataSource(datasource.DataSource):
     """The format "tfrecord", once it is given to `spark.dataSource.register`.
 
-    Records are Examples, unless the option `type` names another message.
-    Paths are spelled as for Spark's own file sources, and
-    are local or on a file system that `pyarrow.fs` can open.
+    Records are Examples, unless the option `type` names another message. In a given schema, integer
+    types and `boolean` read an `int64_list`, `float` and `double` a `float_list`, and `binary` and
+    `string` a `bytes_list`.
+
+    Paths, patterns and hidden names are those of Spark's own file sources, so `%`, `#` and `@8` are
+    parts of a name. Unlike those sources, this one reads a hidden file if you name it. A path with
+    a scheme is opened by `pyarrow.fs`, which takes an object store's settings as `?name=value`.
     """
 
     @classmethod
