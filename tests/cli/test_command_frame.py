@@ -38,7 +38,7 @@ def test_help_lists_every_command():
     listed = [line.split()[0] for line in output().partition("Commands:\n")[2].splitlines()]
     assert (
         " ".join(listed)
-        == "show graph weights convert check audit diff ops records scalars runs run"
+        == "show graph weights convert generate check audit diff ops records scalars runs run"
     )
 
 

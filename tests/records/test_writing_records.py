@@ -96,8 +96,8 @@ def test_flush_does_not_replace_a_path(tmp_path):
 
 
 def test_an_unknown_compression(tmp_path):
-    with pytest.raises(ValueError, match="'zstd'"):
-        Writer(tmp_path / "a", compression="zstd")
+    with pytest.raises(ValueError, match="'lzma'"):
+        Writer(tmp_path / "a", compression="lzma")
     assert not list(tmp_path.iterdir())
 
 

@@ -47,6 +47,14 @@ def used_job():
     return cls.FromString(job.SerializeToString())
 
 
+@pytest.fixture(autouse=True)
+def small_heap():
+    """Hides what other tests left from the collector, which would take seconds to walk it."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 def collect():
     # A message in garbage keeps its pool until the next collection.
     for _ in range(3):
