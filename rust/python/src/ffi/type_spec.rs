@@ -1,6 +1,6 @@
 //! Building types whose slots are safe Rust functions.
 
-use std::ffi::{CStr, CString, c_int, c_void};
+use std::ffi::{CStr, CString, c_int, c_ulong, c_void};
 use std::ptr;
 
 use pyo3::ffi::*;
@@ -12,7 +12,7 @@ use super::{Exc, Gil, Method, Obj, Res, View, fail};
 pub struct TypeSpec {
     _attached: Gil,
     name: CString,
-    flags: u32,
+    flags: c_ulong,
     slots: Vec<PyType_Slot>,
     /// Zero for the size of its base.
     size: usize,
@@ -24,7 +24,7 @@ impl TypeSpec {
         let name = CString::new(name.replace('\0', "")).expect("no NUL is left");
         Self {
             name,
-            flags: Py_TPFLAGS_DEFAULT as u32,
+            flags: Py_TPFLAGS_DEFAULT,
             slots: Vec::new(),
             _attached: gil,
             size: 0,
@@ -43,13 +43,13 @@ impl TypeSpec {
     }
 
     pub(super) fn subclassable(mut self) -> Self {
-        self.flags |= Py_TPFLAGS_BASETYPE as u32;
+        self.flags |= Py_TPFLAGS_BASETYPE;
         self
     }
 
     /// Python code cannot make instances.
     pub(super) fn sealed(mut self) -> Self {
-        self.flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION as u32;
+        self.flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION;
         self
     }
 
@@ -115,7 +115,7 @@ impl TypeSpec {
             // SAFETY: CPython passes a live receiver.
             unsafe { enter(receiver, |receiver| conjure::<F>()(receiver, at)) }
         }
-        self.flags |= Py_TPFLAGS_SEQUENCE as u32;
+        self.flags |= Py_TPFLAGS_SEQUENCE;
         self.slot(Py_sq_item, item::<S, F> as _)
     }
 
@@ -185,7 +185,7 @@ impl TypeSpec {
             name: self.name.as_ptr(),
             basicsize: self.size as c_int,
             itemsize: 0,
-            flags: self.flags,
+            flags: self.flags as _,
             slots: self.slots.as_mut_ptr(),
         };
         let [base, module] = [base, module].map(|it| it.map_or(ptr::null_mut(), Obj::as_ptr));
