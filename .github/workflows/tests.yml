@@ -40,14 +40,17 @@ jobs:
           - { os: ubuntu-24.04, python: "3.15" }
           - { os: ubuntu-24.04-arm, python: "3.14" }
           - { os: macos-15, python: "3.14" }
+          - { os: windows-2025, python: "3.11" }
+          - { os: windows-2025, python: "3.14" }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: tools/test
+        shell: bash
 
   free-threaded:
     runs-on: ubuntu-24.04
