@@ -276,9 +276,14 @@ def _from_python(value: object, number: int | None) -> Array:
     if not fits:
         raise TypeError(f"values of type {values.dtype.name} cannot be stored as {name}")
     target = dtypes.numpy_dtype(number)
-    converted = np.array(value, target[0] if target.names else target)
-    # NumPy checks the range of its own integers, and lets the 2- and 4-bit ones wrap.
-    if "int" in name and converted.itemsize == 1 and (converted.astype(int) != values).any():
+    target = target[0] if target.names else target
+    if target.kind in "iu" and values.size:  # NumPy 1 would let a value that is too large wrap
+        exact = values if values.dtype.kind in "biu" else np.array(value, object)
+        if int(exact.min()) < np.iinfo(target).min or int(exact.max()) > np.iinfo(target).max:
+            raise OverflowError(f"a value is out of range for {name}")
+    converted = np.array(value, target)
+    # Every NumPy lets the integers of 2 and 4 bits wrap.
+    if "int" in name and target.kind not in "iu" and (converted.astype(int) != values).any():
         raise OverflowError(f"a value is out of range for {name}")
     return converted
 
