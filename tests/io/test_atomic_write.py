@@ -10,9 +10,9 @@ import zipfile
 
 import pytest
 
+from tests.support.process import ROOT
+from tests.support.system import WINDOWS, not_windows, symlink
 from tfwire._io.atomic import AtomicFile
-
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses modes, links and signals")
 
 
 @pytest.fixture
@@ -23,26 +23,28 @@ def old(tmp_path):
 
 
 def run(script, path):
-    prelude = "import os, resource, sys; from tfwire._io.atomic import AtomicFile\n"
+    prelude = "import sys; from tests.support.disasters import cap_files, kill\n"
+    prelude += "from tfwire._io.atomic import AtomicFile\n"
     command = [sys.executable, "-c", prelude + script, path]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
 
 def test_the_mode_is_kept_and_a_link_is_followed(old):
     old.chmod(0o640)
-    link = old.with_name("link")
-    link.symlink_to(old.name)
+    mode, link = old.stat().st_mode, old.with_name("link")
+    symlink(old.name, link)
     with AtomicFile(link) as file:
         file.write(b"new")
         assert old.read_bytes() == b"old"
     assert link.is_symlink()
-    assert (old.read_bytes(), stat.S_IMODE(old.stat().st_mode)) == (b"new", 0o640)
+    assert (old.read_bytes(), old.stat().st_mode) == (b"new", mode)
 
 
 def test_a_new_file_gets_the_usual_mode_under_the_longest_name(old):
-    with AtomicFile(old.with_name("n" * 255)):
+    new = "\\\\?\\" * WINDOWS + str(old.with_name("n" * 255))  # which lifts the limit on a path
+    with AtomicFile(new):
         pass
-    assert old.with_name("n" * 255).stat().st_mode == old.stat().st_mode
+    assert os.stat(new).st_mode == old.stat().st_mode
 
 
 def test_an_exception_leaves_the_old_file_alone(old):
@@ -54,18 +56,25 @@ def test_an_exception_leaves_the_old_file_alone(old):
 
 @pytest.mark.parametrize("size", [200, 200_000])
 def test_running_out_of_room_leaves_the_old_file_alone(old, size):
-    script = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    script = "cap_files(100)\n"
     result = run(script + f"with AtomicFile(sys.argv[1]) as f: f.write(bytes({size}))", old)
-    assert f"File too large: '{old}'" in result.stderr
+    assert f"File too large: {str(old)!r}" in result.stderr
     assert (old.read_bytes(), os.listdir(old.parent)) == (b"old", ["old"])
 
 
 def test_a_kill_leaves_the_old_file_whole(old):
-    script = "with AtomicFile(sys.argv[1]) as f: f.write(bytes(99999)); os.kill(os.getpid(), 9)"
-    assert run(script, old).returncode == -9
+    script = "with AtomicFile(sys.argv[1]) as f: f.write(bytes(99999)); kill()"
+    assert run(script, old).returncode in (-9, 9)
     assert old.read_bytes() == b"old"
 
 
+def test_the_null_device_is_written_and_not_replaced(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    replace(os.devnull)
+    assert stat.S_ISCHR(os.stat(os.devnull).st_mode) and not os.listdir()
+
+
+@not_windows("pipes in folders")
 def test_a_pipe_is_written_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
@@ -133,6 +142,7 @@ def test_an_acl_that_cannot_be_kept_does_not_open_the_file_to_its_group(old, mon
     assert stat.S_IMODE(old.stat().st_mode) == 0o600
 
 
+@not_windows("groups in a mode")
 @pytest.mark.parametrize(
     ("member", "before", "after"),
     [(True, 0o660, 0o660), (False, 0o660, 0o600), (False, 0o664, 0o644), (False, 0o606, 0o600)],
@@ -172,12 +182,14 @@ def test_a_file_that_another_process_has_open_is_added_to(old):
     assert old.read_bytes() == b"oldnew>"
 
 
+@not_windows("/dev/fd")
 def test_a_file_that_is_open_for_reading_is_not_written(old):
     with old.open("rb") as file, pytest.raises(OSError, match="/dev/fd/"):
         replace(f"/dev/fd/{file.fileno()}")
     assert old.read_bytes() == b"old"
 
 
+@not_windows("/dev/fd")
 def test_standard_output_may_be_a_socket():
     near, far = socket.socketpair()
     with near, far:
@@ -185,6 +197,7 @@ def test_standard_output_may_be_a_socket():
         assert far.recv(9) == b"new"
 
 
+@not_windows("/dev/fd")
 def test_an_archive_is_sound_in_a_file_that_is_open_for_appending(tmp_path):
     with (
         (tmp_path / "a").open("ab") as log,

@@ -1,64 +1,25 @@
 """A signal, a kill or an error before any step leaves the old set of files or the new one."""
 
-import errno
 import itertools
 import os
-import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-import numpy as np
 import pytest
 
 import tfwire
-from tfwire import checkpoint, records
-from tfwire.cli import main
+from tests.support.disasters import ctrl_c, disturbed, fail, kill, terminate
+from tests.support.system import symlink
+from tests.support.writers import SETS, write, write_set
+from tfwire import records
 
-pytestmark = [
-    pytest.mark.skipif(not hasattr(os, "fork"), reason="forks"),
-    pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning"),
-]
-STEPS = "open", "fsync", "replace", "unlink"
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
 @pytest.fixture(autouse=True)
 def _in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def write(path, payload):
-    with records.Writer(path) as writer:
-        for _ in range(6):
-            writer.write(payload)
-
-
-def weights(folder, value):
-    checkpoint.write(f"{folder}/c", {"a": np.full(3, value), "b": np.full(3, value)})
-    if value == 1:  # as if the old one had had more shards
-        with open(f"{folder}/c.data-00001-of-00002", "wb") as file:
-            file.write(b"old")
-
-
-def table(path, value):
-    pa, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
-    parquet.write_table(pa.table({"x": ["a", "b"] if value == 1 else [b"c", b"d"]}), "t.parquet")
-    if main(["records", "t.parquet", "-o", path]) == 130:
-        raise KeyboardInterrupt
-
-
-def count(path):
-    return lambda folder: records.count(folder + path)
-
-
-# How version 1 or 2 is written to a folder, and how it is read.
-SETS = {
-    "checkpoint": (weights, lambda folder: dict(checkpoint.read(folder))),
-    "shards": (lambda folder, n: write(f"{folder}/t@3", bytes([n])), count("/t@3")),
-    "fewer shards": (lambda folder, n: write(f"{folder}/t@{4 - n}.gz", bytes([n])), count("/t-*")),
-    "more shards": (lambda folder, n: write(f"{folder}/t@{n}", bytes([n])), count("")),
-    "note added": (lambda folder, n: table(f"{folder}/t@2", 3 - n), count("/t@2")),
-    "note removed": (lambda folder, n: table(f"{folder}/t", n), count("/t")),
-}
 
 
 def contents(folder, scraps=True):
@@ -70,51 +31,6 @@ def contents(folder, scraps=True):
     return found
 
 
-def disturbed(work, moment, disturb, steps=STEPS):
-    """Whether `work`, in a child process, came as far as the step before which it is disturbed."""
-    reached, tell = os.pipe()
-    if not (child := os.fork()):
-        try:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            clock = itertools.count()
-
-            def watched(step):
-                def call(*arguments):
-                    if next(clock) == moment:
-                        os.write(tell, b"!")
-                        disturb()
-                    return step(*arguments)
-
-                return call
-
-            for name in steps:
-                setattr(os, name, watched(getattr(os, name)))
-            work()
-        finally:
-            os._exit(0)
-    os.close(tell)
-    os.waitpid(child, 0)
-    with open(reached, "rb") as file:
-        return bool(file.read())
-
-
-def kill():
-    os.kill(os.getpid(), signal.SIGKILL)
-
-
-def fail():
-    raise OSError(errno.EIO, "Input/output error")
-
-
-def ctrl_c():
-    signal.raise_signal(signal.SIGINT)
-
-
-def terminate():
-    signal.raise_signal(signal.SIGTERM)
-
-
 @pytest.mark.parametrize(
     ("kind", "disturb"),
     [
@@ -124,6 +40,8 @@ def terminate():
 )
 def test_before_every_step(kind, disturb):
     make, read = SETS[kind]
+    if "note" in kind:
+        pytest.importorskip("pyarrow")
 
     def fresh(folder, version):
         os.mkdir(folder)
@@ -134,7 +52,7 @@ def test_before_every_step(kind, disturb):
     outcomes = []
     for moment in itertools.count():
         fresh(folder := str(moment), 1)
-        if not disturbed(lambda: make(folder, 2), moment, disturb):
+        if not disturbed(partial(write_set, kind, folder, 2), moment, disturb):
             break
         seen = contents(folder, scraps=False)
         assert seen <= old or seen <= new  # what another program finds is never a mix
@@ -152,13 +70,13 @@ def test_before_every_step(kind, disturb):
 
 def killed_halfway():
     write("t@3", b"old")
-    assert disturbed(lambda: write("t@3", b"new"), 3, kill, ["replace"])
+    assert disturbed(partial(write, "t@3", b"new"), 3, kill, ["replace"])
 
 
 @pytest.mark.parametrize("moment", range(2))
 def test_a_reader_that_is_killed_while_it_finishes_the_job(moment):
     killed_halfway()
-    assert disturbed(lambda: records.count("t@3"), moment, kill, ["replace"])
+    assert disturbed(partial(records.count, "t@3"), moment, kill, ["replace"])
     assert list(records.read("t@3")) == [b"new"] * 6
 
 
@@ -216,7 +134,7 @@ def test_other_sets_stay():
 def test_a_shard_is_written_through_its_link():
     os.mkdir("far")
     write("far/x", b"old")
-    os.symlink("far/x", "t-00001-of-00002")
+    symlink("far/x", "t-00001-of-00002")
     write("t@2", b"new")
     assert list(records.read("far/x")) == [b"new"] * 3
     assert os.listdir("far") == ["x"]

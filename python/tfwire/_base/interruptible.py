@@ -27,7 +27,7 @@ def call(size: int, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs)
         return work(*args, **kwargs)
 
     import threading
-    from concurrent.futures import Future
+    from concurrent.futures import Future, wait
 
     if threading.current_thread() is not threading.main_thread():
         return work(*args, **kwargs)
@@ -43,6 +43,8 @@ def call(size: int, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs)
         threading.Thread(target=run, name="tfwire", daemon=True).start()
     except RuntimeError:  # Python 3.12 starts no thread in an atexit function
         run()
+    while wait([outcome], 0.05).not_done:  # on Windows, Ctrl-C ends no wait for a lock
+        pass
     return outcome.result()
 
 
@@ -59,7 +61,9 @@ def signals_held() -> Iterator[None]:
 
     with ExitStack() as stack:
         stack.callback(deliver)
-        for number in signal.SIGTERM, signal.SIGINT:
+        for name in "SIGTERM", "SIGBREAK", "SIGINT":
+            if not (number := getattr(signal, name, None)):  # only Windows has Ctrl-Break
+                continue
             if signal.getsignal(number) in (None, signal.SIG_IGN):
                 continue
             try:

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import stat
+import sys
 
-__all__ = ["copy_access"]
+__all__ = ["copy_access", "copy_windows_acl"]
 
 _ACL = "system.posix_acl_access"
 # Attributes that sign the old content or grant it privileges. New content must not inherit them.
 _STALE = ("security.capability", "security.evm", "security.ima")
+_DACL_SECURITY_INFORMATION = 4
 
 
 def copy_access(source: str, target: str) -> int:
@@ -17,6 +19,7 @@ def copy_access(source: str, target: str) -> int:
     That is the mode of `source`, less whatever would let in someone whom `source` keeps out.
     """
     old = os.stat(source)
+    copy_windows_acl(source, target)
     if hasattr(os, "chown"):
         # Set the group and the owner in two calls: a user may be allowed to change only the group.
         for owner, group in (-1, old.st_gid), (old.st_uid, -1):
@@ -42,6 +45,18 @@ def copy_access(source: str, target: str) -> int:
             if name == _ACL:
                 mode &= ~0o77
     return mode
+
+
+def copy_windows_acl(source: str, target: str) -> None:
+    """Does nothing on another system, or on a drive that has no ACLs."""
+    if sys.platform == "win32":
+        import ctypes
+
+        system, size = ctypes.WinDLL("advapi32"), ctypes.c_ulong()
+        found = ctypes.create_string_buffer(1 << 17)  # an ACL has at most 64 KiB
+        part = _DACL_SECURITY_INFORMATION
+        if system.GetFileSecurityW(source, part, found, len(found), ctypes.byref(size)):
+            system.SetFileSecurityW(target, part, found)
 
 
 def _attributes(path: str) -> dict[str, bytes]:

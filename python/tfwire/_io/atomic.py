@@ -10,7 +10,8 @@ import stat
 import weakref
 
 from tfwire._base import interruptible
-from tfwire._io.access import copy_access
+from tfwire._io import in_use
+from tfwire._io.access import copy_access, copy_windows_acl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ class AtomicFile:
         except OSError as error:
             error.filename = self.path
             raise
+        if self._old:
+            copy_windows_acl(self.target, self.temporary)  # there, `mode` keeps nobody out
         self._mode = stat.S_IMODE((self._old or os.fstat(raw.fileno())).st_mode)
         return raw
 
@@ -66,10 +69,8 @@ class AtomicFile:
         """Puts the new content in place. Does nothing after a `commit` or a `discard`."""
         try:
             if self.prepare():
-                os.replace(self.temporary, self.target)
+                in_use.replace(self.temporary, self.target, name=self.path)
                 self._pending = False
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, self.path) from None
         finally:
             self.discard()
 
@@ -80,7 +81,7 @@ class AtomicFile:
         if self._pending:
             self._pending = False
             with contextlib.suppress(OSError):
-                os.unlink(self.temporary)
+                in_use.remove(self.temporary)
 
     def disown(self) -> None:
         """Leaves the file to another process."""
@@ -136,7 +137,10 @@ def _sync(path: str) -> None:
 
 
 class _Onward(io.FileIO):
-    """A file that may be open for appending, where a write after a seek would go astray."""
+    """A file in which a write after a seek would go astray.
+
+    It may be open for appending, or be a pipe on Windows, where a seek seems to succeed.
+    """
 
     def seekable(self) -> bool:
         return False
@@ -145,7 +149,7 @@ class _Onward(io.FileIO):
 def _open_directly(path: str, mode: int) -> io.FileIO | None:
     """Opens what exists at `path`, unless it is a file that can be replaced."""
     if not stat.S_ISREG(mode) and not stat.S_ISSOCK(mode):
-        return io.FileIO(path, "w")
+        return _Onward(path, "w")
     link = path
     while True:
         folder, name = os.path.split(link)

@@ -13,17 +13,20 @@ import glob
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from tfwire._base.errors import Error
 from tfwire._base.interruptible import signals_held
+from tfwire._io import in_use
 from tfwire._io.atomic import AtomicFile, hidden_name, new_token
 from tfwire._io.streams import write_all
 
 __all__ = ["commit_together", "interrupted_in", "settle"]
 
 _SUFFIX = ".replacing"
+_ERROR_LOCK_VIOLATION = 33
 
 
 class _Change(NamedTuple):
@@ -82,7 +85,7 @@ def commit_together(
             if not staged or os.path.exists(staged[0].temporary):
                 for move in moves:
                     if os.path.lexists(move.aside):
-                        os.replace(move.aside, move.place)
+                        in_use.replace(move.aside, move.place, name=move.place)
                 journal.truncate(0)
             raise
         finally:
@@ -126,9 +129,9 @@ def _begin(moves: list[_Move]) -> None:
     for move in moves:
         is_due = not move.change.new or os.path.exists(move.staged)
         if move is not first and is_due and os.path.lexists(move.place):
-            os.replace(move.place, move.aside)
+            in_use.replace(move.place, move.aside, name=move.place)
     if first and os.path.exists(first.staged):
-        os.replace(first.staged, first.place)
+        in_use.replace(first.staged, first.place, name=first.place)
 
 
 def _finish(moves: list[_Move], folder: str) -> None:
@@ -136,7 +139,7 @@ def _finish(moves: list[_Move], folder: str) -> None:
     _begin(moves)
     for move in moves:
         if os.path.exists(move.staged):
-            os.replace(move.staged, move.place)
+            in_use.replace(move.staged, move.place, name=move.place)
     if any(move.change.old for move in moves):
         for each in {os.path.dirname(os.path.join(folder, move.change.name)) for move in moves}:
             _sync(each)
@@ -146,7 +149,7 @@ def _finish(moves: list[_Move], folder: str) -> None:
 def _sweep(moves: list[_Move]) -> None:
     for move in moves:
         for path in filter(os.path.lexists, (move.staged, move.aside)):
-            os.unlink(path)
+            in_use.remove(path)
 
 
 def _is_intact(moves: list[_Move]) -> bool:
@@ -222,11 +225,14 @@ def _locked(stem: str, *, create: bool) -> Iterator[BinaryIO]:
     """The journal, which no other thread or process has. It is removed if it is left empty."""
     path = _journal_of(stem)
     flags = os.O_CREAT * create | getattr(os, "O_NOFOLLOW", 0)
+
+    def opener(name: str, how: int) -> int:
+        # Windows refuses to open a file while its last holder is removing it.
+        return in_use.patiently(lambda: os.open(name, how | flags, 0o666))
+
     is_ours = False
     while not is_ours:
-        journal = open(  # noqa: SIM115
-            path, "r+b", buffering=0, opener=lambda name, how: os.open(name, how | flags, 0o666)
-        )
+        journal = open(path, "r+b", buffering=0, opener=opener)  # noqa: SIM115
         try:
             try:
                 _lock(journal)
@@ -247,15 +253,22 @@ def _locked(stem: str, *, create: bool) -> Iterator[BinaryIO]:
                 stack.callback(_unlock, journal)
                 if is_ours and not os.fstat(journal.fileno()).st_size:
                     if sys.platform == "win32":  # which removes no file that anyone has open
+                        stack.close()
                         journal.close()
                     os.unlink(path)
 
 
 def _lock(file: BinaryIO) -> None:
     if sys.platform == "win32":
+        import ctypes
         import msvcrt
 
-        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+        # Not `msvcrt.locking`, which looks once a second and gives up after ten.
+        system = ctypes.WinDLL("kernel32", use_last_error=True)
+        while not system.LockFile(ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno())), 0, 0, 1, 0):
+            if (fault := ctypes.get_last_error()) != _ERROR_LOCK_VIOLATION:
+                raise OSError(errno.ENOLCK, ctypes.FormatError(fault), file.name)
+            time.sleep(0.01)
     else:
         import fcntl
 
@@ -263,11 +276,16 @@ def _lock(file: BinaryIO) -> None:
 
 
 def _unlock(file: BinaryIO) -> None:
-    """Closing is not enough where a child that was forked meanwhile has the file open too."""
-    if sys.platform != "win32":
-        import fcntl
+    """Closing is not enough: a forked child may have the file too, and Windows takes its time."""
+    with contextlib.suppress(OSError):
+        if sys.platform == "win32":
+            import msvcrt
 
-        with contextlib.suppress(OSError):
+            file.seek(0)  # the lock is on the first byte
+            msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+        else:
+            import fcntl
+
             fcntl.flock(file, fcntl.LOCK_UN)
 
 

@@ -17,7 +17,7 @@ from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.wording import listing
 from tfwire._io.file_set import interrupted_in, settle
-from tfwire._io.streams import read_some
+from tfwire._io.streams import can_seek, read_some
 
 __all__ = [
     "Source",
@@ -56,7 +56,7 @@ class Source:
         self.root = root or os.path.dirname(self.name)
         self._given = given
         self._borrowed = hasattr(given, "read")
-        self._origin = given.tell() if self._borrowed and _seekable(given) else 0
+        self._origin = given.tell() if self._borrowed and can_seek(given) else 0
         self._spent = False
 
     @contextmanager
@@ -68,7 +68,7 @@ class Source:
                 "or name every feature and its type so that no scan is needed"
             )
         with self._enter() as file:
-            seekable = _seekable(file)
+            seekable = can_seek(file)
             self._spent = not seekable
             position = self._origin
 
@@ -86,7 +86,7 @@ class Source:
     def pieces(self, spans: Iterable[tuple[int, int]]) -> Generator[bytes, None, None]:
         """For each start and size, those bytes of a file that can seek, or fewer at its end."""
         with self._enter() as file:
-            if not _seekable(file):
+            if not can_seek(file):
                 raise Error(f"{self.name}: a pipe can be read only once; save it to a file")
             for start, size in spans:
                 file.seek(self._origin + start)
@@ -253,10 +253,3 @@ def _read_fully(file: Any, size: int) -> bytes:
         pieces.append(piece)
         size -= len(piece)
     return b"".join(pieces)
-
-
-def _seekable(file: Any) -> bool:
-    try:
-        return bool(file.seekable())
-    except AttributeError:  # a member of a streamed tar has the method, but what it asks does not
-        return False

@@ -2,14 +2,17 @@
 
 import errno
 import io
+import os
+import stat
 from collections.abc import Callable, Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 __all__ = [
     "CHUNK",
     "Readable",
     "Rewound",
     "Writable",
+    "can_seek",
     "chunks",
     "read_some",
     "read_up_to",
@@ -41,6 +44,17 @@ class Rewound:
     def read(self, size: int, /) -> bytes:
         start = self._head.read(size)
         return start + self._read(size - len(start)) if len(start) < size else start
+
+
+def can_seek(file: Any) -> bool:
+    """As `file.seekable()`, which on Windows is true even of a pipe."""
+    try:
+        raw = getattr(file, "raw", file)
+        if isinstance(raw, io.FileIO) and stat.S_ISFIFO(os.fstat(raw.fileno()).st_mode):
+            return False
+        return bool(file.seekable())
+    except AttributeError:  # a member of a streamed tar has the method, but what it asks does not
+        return False
 
 
 def chunks(data: bytes) -> Iterator[bytes]:

@@ -138,7 +138,7 @@ def flatten(column: Any) -> Flat:
         return _from_list(_items(array))
     if array.dtype.kind in "OSUT":
         width = array[:1].size
-        return _nest(_leaves(_items(array)), np.arange(len(array) + 1) * width)
+        return _nest(_leaves(_items(array)), np.arange(len(array) + 1, dtype=np.int64) * width)
     return _numbers(array)
 
 

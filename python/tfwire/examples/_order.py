@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from tfwire._base.errors import Error
 from tfwire._io.sources import Source, Sources, resolve
+from tfwire._io.streams import can_seek
 from tfwire.records._blocks import Block, Options, blocks
 from tfwire.records._datasets import of_split
 from tfwire.records._shuffle import Loose, shuffled
@@ -105,9 +106,8 @@ def _size(source: Source) -> int | None:
             return size
         if not isinstance(file, io.BytesIO | io.FileIO | io.BufferedReader | io.BufferedRandom):
             return None
-        try:
-            place, end = file.tell(), file.seek(0, os.SEEK_END)
-        except (OSError, AttributeError):  # the latter for a member of a streamed tar
+        if not can_seek(file):
             return None
+        place, end = file.tell(), file.seek(0, os.SEEK_END)
         file.seek(place)
         return end

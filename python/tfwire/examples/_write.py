@@ -81,7 +81,7 @@ def _pieces(data: Any) -> Iterator[_Piece]:
             weights = flat.weights()
             each += len(name) + _ENTRY_BYTES + (weights if isinstance(weights, int) else 0)
             before = before if isinstance(weights, int) else before + weights
-        ends = (before + np.arange(rows + 1) * each) // _PIECE_BYTES
+        ends = (before + np.arange(rows + 1, dtype=np.int64) * each) // _PIECE_BYTES
         cuts = [0, *(np.flatnonzero(np.diff(ends[:-1])) + 1).tolist(), rows] if rows else []
         yield from ((named, start, stop) for start, stop in pairwise(cuts))
     # Check after the last batch: in a column of fractions, one batch may be all whole numbers.
