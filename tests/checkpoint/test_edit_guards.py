@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import tfwire
-from tests.support.command import document, error
+from tests.support.command import document, error, output
+from tests.support.small_models import EXAMPLE
 from tfwire import checkpoint
 from tfwire.tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
@@ -57,3 +58,11 @@ def test_twins_that_cannot_be_paired_are_counted_but_not_set(tmp_path):
     assert document("weights", prefix)["parameters"]["count"] == 2
     with pytest.raises(tfwire.Error, match="edit the SavedModel's folder"):
         checkpoint.edit(prefix, prefix, set={"variables/1": 5.0})
+
+
+def test_a_copy_of_a_model_may_go_into_an_empty_folder(tmp_path):
+    np.savez(tmp_path / "w.npz", **{"logits/bias": np.ones(3, "f4")})
+    (tmp_path / "copy").mkdir()
+    output("weights", EXAMPLE, "--set", tmp_path / "w.npz", "-o", tmp_path / "copy")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "w.npz"]
+    assert (tmp_path / "copy" / "saved_model.pb").exists()

@@ -4,14 +4,29 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
+from pathlib import Path
 
 import pytest
 
 from tests.support.dropin import INSTALL, on_dropin, same_on_both
 from tests.support.process import ROOT, run_python
+from tests.support.system import WINDOWS, only_windows
 
 ASK = "import google.protobuf as p; print(hasattr(p, '__tfwire__'))"
+
+
+def new_environment(folder):
+    """The Python and the site-packages of an empty virtual environment."""
+    venv.create(folder, symlinks=not WINDOWS)
+    paths = sysconfig.get_paths("venv", {"base": str(folder)})
+    return os.path.join(paths["scripts"], "python"), Path(paths["purelib"])
+
+
+def tfwire_run(*program, **environment):
+    command = [sys.executable, "-m", "tfwire", "run", *program]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
 def test_nothing_changes_for_a_program_that_did_not_ask():
@@ -42,13 +57,28 @@ def test_it_needs_no_package_of_googles():
 def test_run_passes_on_arguments_and_the_exit_code_and_keeps_a_sitecustomize(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('mine')")
     code = f"{ASK}; import sys; print(sys.argv[1:]); sys.exit(7)"
-    result = subprocess.run(
-        [sys.executable, "-m", "tfwire", "run", sys.executable, "-c", code, "--help"],
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 7 and result.stdout.endswith("mine\nTrue\n['--help']\n")
+    result = tfwire_run(sys.executable, "-c", code, "--help", "*", PYTHONPATH=str(tmp_path))
+    assert result.returncode == 7 and result.stdout.endswith("mine\nTrue\n['--help', '*']\n")
+
+
+def test_run_takes_the_python_on_path_and_warns_if_that_lacks_tfwire(tmp_path):
+    python, _ = new_environment(tmp_path)
+    code = "import sys; print(sys.prefix)"
+    result = tfwire_run("python", "-c", code, PATH=os.path.dirname(python))
+    assert tmp_path.samefile(result.stdout.strip())
+    assert "keeps its own protobuf: No module named 'tfwire'" in result.stderr
+
+
+def test_run_says_how_to_start_a_script(tmp_path):
+    (script := tmp_path / "app.py").touch()
+    result = tfwire_run(script)
+    assert result.returncode == 2 and f"try `tfwire run python {script}`" in result.stderr
+
+
+@only_windows
+def test_run_passes_on_the_status_of_a_crash():
+    code = "import ctypes; ctypes.windll.kernel32.ExitProcess(0xC0000005)"
+    assert tfwire_run(sys.executable, "-c", code).returncode == 0xC0000005
 
 
 def test_children_and_spawned_workers_inherit_it():
@@ -63,25 +93,21 @@ def test_children_and_spawned_workers_inherit_it():
 
 
 def test_a_child_without_tfwire_keeps_its_own_protobuf(tmp_path):
-    venv.create(tmp_path, symlinks=True)
-    package = next(tmp_path.glob("lib/*/site-packages")) / "google" / "protobuf"
+    python, packages = new_environment(tmp_path)
+    package = packages / "google" / "protobuf"
     package.mkdir(parents=True)
     (package / "__init__.py").touch()
-    code = (
-        f"import subprocess; subprocess.run([{str(tmp_path / 'bin' / 'python')!r}, '-c', {ASK!r}])"
-    )
+    code = f"import subprocess; subprocess.run([{python!r}, '-c', {ASK!r}])"
     assert on_dropin(code).stdout == "False\n"
 
 
 def test_a_launchers_own_sitecustomize_does_not_switch_it_off(tmp_path):
     import tfwire
 
-    venv.create(tmp_path / "env", symlinks=True)
-    packages = next(tmp_path.glob("env/lib/*/site-packages"))
-    (packages / "tfwire").symlink_to(os.path.dirname(tfwire.__file__))
+    python, packages = new_environment(tmp_path / "env")
+    (packages / "tfwire.pth").write_text(str(Path(tfwire.__file__).parents[1]))
     shutil.copy(ROOT / "python/wheel-data/platlib/tfwire_dropin.pth", packages)
     (tmp_path / "sitecustomize.py").write_text(ASK)  # OpenTelemetry's imports protobuf too
-    python = str(tmp_path / "env/bin/python")
     result = on_dropin(f"""
         import os, subprocess
         os.environ["PYTHONPATH"] = os.pathsep.join([{str(tmp_path)!r}, os.environ["PYTHONPATH"]])

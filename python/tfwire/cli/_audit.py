@@ -3,7 +3,7 @@
 import click
 
 from tfwire._base.wording import count
-from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._options import json_option, path_argument, unknown_field_option
 from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import Risk, audit
@@ -23,7 +23,7 @@ _DOES = {
 
 
 @click.command(short_help="Say what a model can do beyond computing.")
-@click.argument("path")
+@path_argument("path")
 @unknown_field_option
 @json_option
 @click.pass_context

@@ -8,7 +8,7 @@ import click
 
 import tfwire
 from tfwire._base.wording import count
-from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._options import json_option, path_argument, unknown_field_option
 from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.ops import GRAPH_VERSION, TENSORFLOW_VERSION, Finding, check
@@ -19,7 +19,7 @@ _PLACES_SHOWN = 5
 
 
 @click.command(short_help="Say why a runtime would refuse a model.")
-@click.argument("model")
+@path_argument("model")
 @click.option("--ops", metavar="FILE", help="The OpList of the runtime to check against.")
 @click.option(
     "--flags", metavar="FILE", help="A converter's ModelFlags to check against the graph."

@@ -14,7 +14,7 @@ from tfwire._io.sources import resolve
 from tfwire._tables.convert import is_one_document
 from tfwire._tables.options import To
 from tfwire.cli import _data, _typed
-from tfwire.cli._options import Command
+from tfwire.cli._options import Command, one_path
 from tfwire.cli._output import safe
 from tfwire.cli._types import type_options
 from tfwire.records._datasets import of_split
@@ -134,6 +134,8 @@ def command(
             f"{target}: convert writes the same message as binary, text or JSON, and no other "
             "kind of model; `tfwire weights -o` exports weights, and --to keeps this name"
         )
+    if not cls:
+        paths = tuple(map(one_path, paths))
     if target != "-" and family_of(cls and cls.DESCRIPTOR):
         for path in paths:
             refuse_own_input(*_model_files(path, target, to))

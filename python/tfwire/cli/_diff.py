@@ -7,7 +7,7 @@ import click
 
 from tfwire._base.difference import Difference
 from tfwire._base.wording import count
-from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._options import json_option, path_argument, unknown_field_option
 from tfwire.cli._output import line, print_json
 from tfwire.cli._progress import progress
 from tfwire.cli._types import is_model, type_options
@@ -19,8 +19,8 @@ _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "ye
 
 
 @click.command(short_help="Say what changed between two models or files.")
-@click.argument("a")
-@click.argument("b")
+@path_argument("a")
+@path_argument("b")
 @type_options
 @click.option(
     "--from",

@@ -32,6 +32,10 @@ def command(paths: list[str], output: str, include: list[str], grpc: bool, packa
         schema.protos, schema.names, package=package, grpc=grpc, package_option="--package NAME"
     )
     folder = Path(output)
+    places: dict[Path, str] = {}
+    for path in texts:
+        if (other := places.setdefault(folder / path, path)) != path:
+            raise Error(f"{other} and {path} are one file on Windows; rename one's .proto file")
     _write(folder, {folder / path: text.encode() for path, text in texts.items()}, schema.inputs)
     for path in sorted(texts):
         line(folder / path)

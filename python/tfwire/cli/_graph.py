@@ -8,7 +8,7 @@ import click
 
 from tfwire._base.wording import count, did_you_mean
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._options import json_option, path_argument, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.graph._model import parts
 from tfwire.graph._outline import Outline, Scope
@@ -25,7 +25,7 @@ _BREAKS = {True: r"\n", False: "<br/>"}  # in Graphviz's labels, and in Mermaid'
 
 
 @click.command(short_help="Outline or draw a model's graph.")
-@click.argument("path")
+@path_argument("path")
 @click.option(
     "--depth",
     type=click.IntRange(1),

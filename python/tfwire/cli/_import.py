@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,6 +14,8 @@ import click
 import numpy as np
 
 from tfwire import checkpoint
+from tfwire._io import in_use
+from tfwire._io.atomic import hidden_name, new_token
 from tfwire._tf.files.folders import FINGERPRINT_FILE
 from tfwire._tf.tensors import dtypes
 from tfwire.checkpoint._edit import Keys
@@ -106,7 +108,7 @@ def _copy_model(folder: str, prefix: str, output: str, values: _Values) -> None:
     if os.path.lexists(output) and not (os.path.isdir(output) and not os.listdir(output)):
         raise click.ClickException(f"{output}: this exists; name a new folder for the model")
     source, target = os.path.realpath(folder), os.path.realpath(output)
-    if os.path.commonpath([source, target]) == source:
+    if PurePath(target).is_relative_to(source):
         raise click.ClickException(f"{output}: this is inside the model; name another folder")
 
     def left_out(parent: str, names: list[str]) -> list[str]:
@@ -118,12 +120,17 @@ def _copy_model(folder: str, prefix: str, output: str, values: _Values) -> None:
             if name.startswith(stale.get(os.path.relpath(parent, source), ()))
         ]
 
-    with tempfile.TemporaryDirectory(prefix=".tfwire-", dir=os.path.dirname(target)) as scratch:
-        staged = os.path.join(scratch, "model")
+    # Not in one of `tempfile`'s folders. On Windows the model would inherit its owner-only ACL.
+    os.mkdir(staged := hidden_name(target, new_token(), "tmp"))
+    try:
         checkpoint.edit(prefix, os.path.join(staged, "variables", "variables"), set=values)
         for parent, _, names in os.walk(source, followlinks=True):
             inside = os.path.join(staged, os.path.relpath(parent, source))
             os.makedirs(inside, exist_ok=True)
             for name in set(names).difference(left_out(parent, names)):
                 shutil.copyfile(os.path.join(parent, name), os.path.join(inside, name))
-        os.replace(staged, target)
+        with suppress(FileNotFoundError):
+            os.rmdir(target)  # Windows replaces no folder, not even an empty one
+        in_use.replace(staged, target, name=output)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)

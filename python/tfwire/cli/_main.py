@@ -1,7 +1,9 @@
 """Finds the command that was asked for, runs it, and turns its faults into an exit status."""
 
+import errno
 import importlib
 import os
+import stat
 import sys
 import warnings
 from collections.abc import Sequence
@@ -81,19 +83,22 @@ def _group() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):
+            # A file or a pipe gets the same bytes on every system. A terminal has its own encoding.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline="\n")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             status = _run(list(sys.argv[1:] if arguments is None else arguments) or ["--help"])
         sys.stdout.flush()
-    except BrokenPipeError:
-        _drop_output()
-        return _PIPE_CLOSED
     except (KeyboardInterrupt, click.Abort):
         return _INTERRUPTED
     except Exception as error:
+        if _is_closed_pipe(error):
+            _drop_output()
+            return _PIPE_CLOSED
         if os.environ.get("TFWIRE_TRACEBACK"):
             raise
         try:
@@ -115,6 +120,12 @@ def _run(arguments: list[str]) -> int:
     return 0
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return not error.filename and stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)
+
+
 def _drop_output() -> None:
     """Keeps the interpreter's last flush from failing again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -128,7 +139,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, FileNotFoundError) and error.filename == "-":
         readers = "show, convert, records, scalars and diff --type"
         return f"only {readers} read - as standard input; name a file"
-    if isinstance(error, FileNotFoundError) and "://" in str(error.filename):
+    if isinstance(error, OSError) and "://" in str(error.filename):
         return f"{error.filename}: a URL is not a path; use a local file"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

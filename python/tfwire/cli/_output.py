@@ -9,6 +9,7 @@ import math
 import os
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 
 import click
 
@@ -103,9 +104,18 @@ def size(byte_count: int) -> str:
 
 
 def _styled(text: str, *, colour: str | None = None, bold: bool | None = None) -> str:
-    if (colour or bold) and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        return click.style(text, fg=colour, bold=bold)
-    return text
+    is_wanted = (colour or bold) and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return click.style(text, fg=colour, bold=bold) if is_wanted and _takes_escapes() else text
+
+
+@cache
+def _takes_escapes() -> bool:
+    """False in Windows' older console, which prints them as they are."""
+    if sys.platform == "win32":
+        from rich.console import detect_legacy_windows
+
+        return not detect_legacy_windows()
+    return True
 
 
 def _width(text: str) -> int:

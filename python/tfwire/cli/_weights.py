@@ -17,7 +17,7 @@ from tfwire._tf.tensors.shapes import describe_shape
 from tfwire.checkpoint._reader import OBJECT_GRAPH
 from tfwire.cli import _output as out
 from tfwire.cli import _parameters
-from tfwire.cli._options import json_option, limit_option, unknown_field_option
+from tfwire.cli._options import json_option, limit_option, path_argument, unknown_field_option
 from tfwire.cli._parameters import Weight
 from tfwire.cli._progress import progress
 from tfwire.ops._stored import Stored, open_stored
@@ -36,7 +36,7 @@ class _Source(NamedTuple):
 
 
 @click.command()
-@click.argument("path")
+@path_argument("path")
 @click.option("-o", "--output", metavar="FILE", help="Export to this .npz or .safetensors file.")
 @click.option(
     "--set",

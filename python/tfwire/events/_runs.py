@@ -32,12 +32,18 @@ def runs(path: Sources) -> dict[str, list[str]]:
 
 def runs_of(sources: list[Source]) -> dict[Source, str]:
     """The run of each event file."""
-    root = os.path.commonpath([os.path.abspath(source.root) for source in sources])
+    try:
+        root = os.path.commonpath([os.path.abspath(source.root) for source in sources])
+    except ValueError:  # no folder holds logs that are on two drives
+        root = None
     return {source: run_name(source.name, root) for source in sources}
 
 
-def run_name(file: str, root: str) -> str:
-    folder = os.path.relpath(os.path.dirname(file) or ".", root)
+def run_name(file: str, root: str | None) -> str:
+    """The path of the file's folder from `root`, or with no root its whole path."""
+    folder = os.path.abspath(os.path.dirname(file))
+    if root is not None:
+        folder = os.path.relpath(folder, root)
     return as_text(os.fsencode(folder.replace(os.sep, "/")))
 
 

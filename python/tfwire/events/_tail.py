@@ -67,6 +67,8 @@ class Tail:
             if not self._is_stray:
                 warnings.warn(f"{error}; it was skipped", DamageWarning, stacklevel=1)
             self._is_stray = True
+            if isinstance(error, PermissionError):  # on Windows, a copier may hold it for a while
+                self._version = None
             self._restart()
 
     def _restart(self) -> None:

@@ -12,8 +12,9 @@ __all__ = []  # type: list[str]
 
 def _switch_on():
     # type: () -> None
-    # `tfwire run` names the process that it becomes. That one was meant to have tfwire.
-    is_asked = os.environ.pop("TFWIRE_RUN", "") == str(os.getpid())
+    # `tfwire run` names the process that it becomes. That one was meant to have tfwire. On Windows
+    # it starts a child, whose number it cannot know, so the first Python takes that place.
+    is_asked = os.environ.pop("TFWIRE_RUN", "") in (str(os.getpid()), "first")
     try:
         from tfwire._dropin import install
     except (ImportError, SyntaxError) as error:

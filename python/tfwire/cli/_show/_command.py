@@ -11,7 +11,7 @@ import click
 import tfwire
 from tfwire._files.load import RecordsError
 from tfwire.cli import _output as out
-from tfwire.cli._options import json_option, unknown_field_option
+from tfwire.cli._options import json_option, path_argument, unknown_field_option
 from tfwire.cli._progress import progress
 from tfwire.cli._show._pipes import is_pipe, on_disk
 from tfwire.cli._types import is_model, type_options
@@ -24,7 +24,7 @@ _FORMATS = ("auto", "message", "delimited", "be32", "le32", "grpc", "tfrecord", 
 
 
 @click.command()
-@click.argument("path")
+@path_argument("path")
 @click.option(
     "--all",
     "everything",

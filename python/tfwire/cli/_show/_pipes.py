@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -49,12 +51,10 @@ class Pipe:
 @contextlib.contextmanager
 def open_pipe(path: str) -> Iterator[Pipe]:
     """Errors in the block name the pipe, and not its copy."""
-    import tempfile
-
     name = "<stdin>" if path == "-" else path
     with (
         contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file,
-        tempfile.TemporaryDirectory(prefix="tfwire-") as folder,
+        _temporary_folder() as folder,
         open(os.path.join(folder, "input"), "wb") as copy,
     ):
         try:
@@ -64,6 +64,21 @@ def open_pipe(path: str) -> Iterator[Pipe]:
             raise
         except click.ClickException as error:
             raise click.ClickException(error.message.replace(copy.name, name)) from error
+
+
+@contextlib.contextmanager
+def _temporary_folder() -> Iterator[str]:
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="tfwire-")
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if os.path.exists(folder):  # Windows removes no file while a message still maps it
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+            atexit.register(gc.collect)  # which runs first
 
 
 @contextlib.contextmanager
