@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import random
 import re
 import subprocess
@@ -112,7 +113,7 @@ def test_raw_prints_what_protoc_does():
         command = [protoc.get_protoc_path(), "--decode_raw"]
         expected = subprocess.run(command, input=data, capture_output=True, check=True).stdout
         shown = output("show", "--raw", "--all", "m")
-        assert re.sub(r"(?m)^ *\d+  ", "", shown) == expected.decode()
+        assert re.sub(r"(?m)^ *\d+  ", "", shown) == expected.decode().replace(os.linesep, "\n")
 
 
 def test_raw_prints_what_is_sound_before_the_fault():

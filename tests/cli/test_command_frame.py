@@ -48,8 +48,9 @@ def test_the_version_names_the_back_end():
 
 def test_errors_are_one_line(tmp_path):
     assert "No such command 'sho'" in error("sho")
+    assert "absent: No such file" in error("show", tmp_path / "absent")
     assert "Missing argument 'PATH'. See 'tfwire show --help'." in error("show")
-    assert f"{ESCAPED}: No such file" in error("show", tmp_path / HOSTILE)
+    assert f"{ESCAPED}: " in error("show", f"{tmp_path}/{HOSTILE}")
 
 
 def test_a_closed_pipe_is_quiet():
@@ -111,7 +112,7 @@ def test_a_url_is_named_as_one(name):
     assert "a URL is not a path; use a local file" in error(name, "memory://bucket/model")
 
 
-@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
 def test_records_in_a_pipe_are_shown():
     source, sink = os.pipe()
     with open(source, "rb"):

@@ -11,6 +11,7 @@ from tests.support import bundles
 from tests.support.command import error, output
 from tests.support.records import example, save, simple
 from tests.support.small_models import frozen_graph, saved_model
+from tests.support.system import symlink
 
 
 @pytest.fixture(autouse=True)
@@ -49,8 +50,7 @@ def test_an_input_by_its_name(folder, command, given, target):
     assert refused(folder, command, given, "-o", target)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="makes links")
-@pytest.mark.parametrize("link", [os.symlink, os.link])
+@pytest.mark.parametrize("link", [symlink, os.link])
 @pytest.mark.parametrize(
     ("given", "behind"),
     [

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.command import document, error, output, run
 from tests.support.records import LOG, UNEVEN, VERSION, Event, save, simple, summary, tensor
+from tests.support.system import symlink
 
 
 @pytest.fixture
@@ -118,7 +119,7 @@ def test_show(logs):
 
 def test_show_follows_links_to_runs(logs, tmp_path):
     (tmp_path / "linked").mkdir()
-    (tmp_path / "linked/first").symlink_to(logs / "train")
+    symlink(logs / "train", tmp_path / "linked/first")
     assert document("show", tmp_path / "linked")["runs"] == ["first"]
 
 

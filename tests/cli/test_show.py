@@ -65,7 +65,7 @@ def test_meta_graphs_that_share_their_constants_count_them_once(tmp_path):
 
 
 def test_a_checkpoint_and_its_state_file(tmp_path):
-    prefix = bundles.write(tmp_path / "c", {"w": W, "b": B, "step": 3}, 2)
+    prefix = bundles.write(tmp_path / "c", {"w": W, "b": B, "step": np.int64(3)}, 2)
     (tmp_path / "checkpoint").write_text('model_checkpoint_path: "c"')
     for path in (tmp_path, prefix, f"{prefix}.index", f"{prefix}.data-00001-of-00002"):
         summary = document("show", path)

@@ -12,7 +12,10 @@ from pathlib import Path
 import google.api.http_pb2
 import pytest
 
+import tfwire
 from tests.support.command import error, output, run
+from tests.support.system import WINDOWS, only_windows, symlink
+from tfwire.protobuf.descriptor_pb2 import FileDescriptorSet
 
 SITE = Path(google.api.http_pb2.__file__).parents[2]
 PLUGIN = Path(sys.executable).with_name("protoc-gen-tfwire")
@@ -195,7 +198,7 @@ def test_clients_and_servers_run_and_pass_strict_mypy():
     report = python("-m", "mypy", "--strict", "out", path=".")
     lines = enumerate(PROGRAM.split("\n"), 1)
     marks = ("# wrong", "grpc's types") if find_spec("grpc-stubs") else "# wrong"
-    wrong = {f"out/app.py:{n}" for n, line in lines if line.endswith(marks)}
+    wrong = {f"out{os.sep}app.py:{n}" for n, line in lines if line.endswith(marks)}
     assert set(re.findall(r"(?m)^(\S+): error", report)) == wrong, report
     nodes = ast.walk(ast.parse(Path("out/shop_pb2_grpc.pyi").read_bytes()))
     found = {n.name: ast.get_docstring(n) for n in nodes if hasattr(n, "decorator_list")}
@@ -293,7 +296,7 @@ def test_a_failure_changes_nothing(fault, monkeypatch):
     elif fault == "folder":
         os.makedirs("out/z/c_d_pb2.pyi")
     elif fault == "link":
-        os.symlink("../elsewhere", "out/z")
+        symlink("../elsewhere", "out/z")
     elif fault == "twins":
         files["z/c-d.proto"] = EMPTY
     else:
@@ -327,11 +330,21 @@ tfwire.cli.main("generate a.proto z/b.proto -I. -oout".split())
 
 def test_a_file_name_stays_text():
     name = '..coding: rot13 """é{x}\'.proto'
+    name = re.sub('[:"]', "'", name) if WINDOWS else name  # which allows neither in a name
     write({name: SHOP})
     output("generate", name, "-o", "out", "--grpc")
     assert len(tree("out")) == 4 and all(re.fullmatch(r"\w+\.pyi?", each) for each in tree("out"))
     module = max(tree("out")).removesuffix(".pyi")
     assert python("-c", f"import {module}") == ""
+
+
+@only_windows
+def test_names_that_differ_only_in_case_are_refused():
+    for name in "a", "A":
+        files = FileDescriptorSet(file=[{"name": f"{name}.proto"}])
+        tfwire.save(files, f"{ord(name)}.binpb")
+    assert "are one file on Windows" in error("generate", "*.binpb", "-o", "out")
+    assert not os.path.exists("out")
 
 
 def test_an_import_with_no_module_is_named():
@@ -369,7 +382,7 @@ def test_a_set_and_a_source_that_disagree_are_refused():
 @pytest.mark.parametrize("target", ["a.proto", "b.proto"])
 def test_an_input_is_not_written_over(target):
     write({"a.proto": EMPTY + 'import "b.proto";', "b.proto": EMPTY})
-    os.symlink(target, "a_pb2.py")
+    symlink(target, "a_pb2.py")
     before = tree(".")
     assert f"{target}; name another output" in error("generate", "a.proto", "-o.")
     assert tree(".") == before

@@ -3,10 +3,9 @@
 import ast
 import os
 import re
-import shlex
 import subprocess
 import sys
-import tempfile
+import sysconfig
 from pathlib import Path
 
 import protoc
@@ -72,13 +71,12 @@ def run_protoc(folder, files, *options):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-    with tempfile.TemporaryDirectory() as tools:
-        script = Path(tools, "protoc-gen-tfwire")
-        script.write_text(f"#!/bin/sh\nexec {shlex.join(PLUGIN)}\n")
-        script.chmod(0o755)
-        command = [protoc.get_protoc_path(), f"--plugin={script}", "--tfwire_out=.", *options]
-        command += ["-I.", f"--descriptor_set_in={BUILTIN}", *files]
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    # protoc finds the plugin on PATH. It is beside Python, whose environment may not be active.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    command = [protoc.get_protoc_path(), "--tfwire_out=.", *options]
+    command += ["-I.", f"--descriptor_set_in={BUILTIN}", *files]
+    environment = os.environ | {"PATH": path}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
 def run_python(folder, *arguments):
@@ -96,8 +94,6 @@ def answer(**request):
 
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
-    if os.name == "nt":
-        pytest.skip("the plugin is started by a shell script")
     folder = tmp_path_factory.mktemp("generated")
     result = run_protoc(folder, FILES, "--tfwire_opt=package=app.protos")
     assert result.returncode == 0, result.stderr

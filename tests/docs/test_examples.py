@@ -59,9 +59,9 @@ def test_page(page, available, tmp_path):
     [
         ("```python\nassert 1 == 2\n```", False),
         ("- Indented:\n\n  ```python\n  assert 1 == 2\n  ```", False),
-        ("```console\n$ true\n$ false\n```", False),
-        ("```console\n$ echo a b\na c\n```", False),
-        ("```console\n$ echo a \\\n  b c; false\na ... c\n```", True),
+        ("```console\n$ python -c 1\n$ python -c 1/0\n```", False),
+        ("```console\n$ python -c 'print(1, 2)'\n1 3\n```", False),
+        ("```console\n$ python -c \\\n  'print(1, 2, 3); exit(1)'\n1 ... 3\n```", True),
         ("<!-- needs: spark -->\n```python\nassert 1 == 2\n```", True),
     ],
 )

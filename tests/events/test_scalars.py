@@ -25,6 +25,7 @@ from tests.support.records import (
     summary,
     tensor,
 )
+from tests.support.system import has_symlinks
 from tfwire import events
 from tfwire.records import DamageWarning, _blocks
 
@@ -171,7 +172,8 @@ def test_a_tree_of_runs_in_each_library(tmp_path):
     save(tmp_path / "x/train" / f"{LOG}.2", VERSION, simple("é", 2, 3))
     save(tmp_path / "x" / f"{LOG}.profile-empty", b"\xff")
     (tmp_path / "x/hparams.yaml").write_text("{}")
-    (tmp_path / "x/loop").symlink_to(tmp_path)
+    if has_symlinks():
+        (tmp_path / "x/loop").symlink_to(tmp_path)
     rows = [(".", "a", 0, 100, 1), ("x/train", "a", 1, 101, 2), ("x/train", "é", 2, 102, 3)]
     table = events.scalars(tmp_path)
     assert table.column_names == ["run", "tag", "step", "wall_time", "value"]

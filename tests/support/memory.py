@@ -1,13 +1,20 @@
 """Measures leaks. Use it in a new process, whose peak is not yet above what it holds."""
 
 import gc
-import resource
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 
 def _peak():
+    if sys.platform == "win32":
+        import ctypes
+
+        counters = (ctypes.c_size_t * 9)(72)  # PROCESS_MEMORY_COUNTERS, which starts with its size
+        assert ctypes.windll.psapi.GetProcessMemoryInfo(ctypes.c_void_p(-1), counters, 72)
+        return counters[1]
+    import resource
+
     with suppress(OSError):  # on Linux, getrusage starts from the peak of the parent process
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -10,6 +10,8 @@ shown must succeed. A comment just before a block changes its treatment:
 
 import doctest
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -46,8 +48,12 @@ def examples(page):
 
 
 def run_command(command, shown):
+    words = ["bash", "-o", "pipefail", "-c", command]
+    if sys.platform == "win32":  # whose shells leave wildcards as they are
+        program, *arguments = shlex.split(command.replace("\\\n", ""), comments=True)
+        words = [shutil.which(program), *arguments]
     result = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
+        words,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",

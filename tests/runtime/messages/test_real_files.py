@@ -49,7 +49,6 @@ def test_pickle_containers():
 
 
 def test_reused_message_memory():
-    pytest.importorskip("resource")
     run_python("""
         import tfwire
         from tests.support.memory import growth

@@ -110,6 +110,7 @@ def write_record(message, file):
         writer.write(message)
 
 
+@pytest.mark.skipif(not hasattr(os, "set_blocking"), reason="on Windows, needs Python 3.12")
 @pytest.mark.parametrize("write", [tfwire.save, write_record])
 def test_a_pipe_that_will_not_wait_is_an_error_and_not_a_short_file(write):
     reading, writing = os.pipe()
