@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import numpy as np
+
 import tfwire
 from tests.support import bundles
 from tests.support.command import document, error, output, run
