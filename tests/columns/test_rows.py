@@ -4,7 +4,6 @@ import gzip
 import json
 import random
 
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -14,6 +13,8 @@ import tfwire
 from tests.columns import shop
 from tests.support.compile import compile_proto
 from tfwire import columns
+
+pl = pytest.importorskip("polars")  # it has no build for free-threaded Python
 
 TRANSIT = """
     syntax = "proto2";

@@ -5,13 +5,14 @@ import socket
 import threading
 from concurrent import futures
 
-import grpc
 import pytest
 
 import tfwire
 from tests.columns.shop import OURS, PAYLOADS, THEIRS
 from tests.support.framings import PACKS, frame
 from tfwire import messages
+
+grpc = pytest.importorskip("grpc")  # it has no build for free-threaded Python
 
 
 def read(data, **options):

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
-import polars as pl
 import pytest
 
 import tfwire
 from tests.support.compile import compile_proto
 from tests.tables.files import SUFFIXES, native, read_back
+
+pl = pytest.importorskip("polars")  # it has no build for free-threaded Python
 
 TEXT = """syntax = "proto3"; import "google/protobuf/timestamp.proto";
 enum Side { BUY = 0; SELL = 1; }
