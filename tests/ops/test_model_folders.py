@@ -46,7 +46,7 @@ def test_damaged_variables_are_a_finding_and_never_the_same(folder, name, damage
     [finding] = ops.check(folder)
     assert finding.kind == "bad-variables"
     assert re.search(words, finding.message)
-    assert name in error("diff", EXAMPLE, folder)
+    assert str(folder / name) in error("diff", EXAMPLE, folder)
 
 
 def test_variables_of_another_model(folder):

@@ -14,7 +14,7 @@ def descriptor_set():
     import protoc
 
     include = protoc.get_include_protos_path()
-    sources = sorted(path.relative_to(include) for path in include.glob("conformance/**/*.proto"))
+    sources = sorted(include.glob("conformance/**/*.proto"))
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "schemas.binpb")
         options = ["--experimental_editions", "--include_imports", f"-I{include}", f"-o{output}"]

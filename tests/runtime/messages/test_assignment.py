@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support.compile import compile_proto, schema
+from tests.support.system import WINDOWS
 from tfwire._runtime.backend import messages
 
 Level = enum.IntEnum("Level", ["ONE"])
@@ -77,13 +78,17 @@ def ways(cls, kind, value):
 
 
 @pytest.mark.parametrize(("kind", "value", "expected"), ACCEPTED)
-def test_accepted(two, kind, value, expected):
+def test_accepted(two, runtime, kind, value, expected):
+    if WINDOWS and (runtime, kind) == ("google", "bool") and value == 2**40:
+        pytest.skip("upb takes a C long, which has 32 bits on Windows")
     for way in ways(two.All, kind, value):
         assert (way(), type(way())) == (expected, type(expected))
 
 
 @pytest.mark.parametrize(("kind", "value", "error"), REFUSED)
-def test_refused(two, kind, value, error):
+def test_refused(two, runtime, kind, value, error):
+    if runtime == "google" and value is np.True_ and hasattr(value, "__index__"):
+        pytest.skip("upb takes an older NumPy's bool for an integer")
     for way in ways(two.All, kind, value):
         with pytest.raises(error):
             way()

@@ -31,6 +31,7 @@ def test_the_place_of_a_fault(tail, offset):
     assert caught.value.offset == 5000 + offset
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a non-blocking pipe")
 def test_a_pipe_has_no_place_and_no_data_yet_is_not_its_end():
     reader, writer = os.pipe()
     os.set_blocking(reader, False)

@@ -85,7 +85,9 @@ def test_acts_as_a_list(three, field, line):
         ("memoryview(x)", TypeError),
     ],
 )
-def test_a_failure_changes_nothing(three, line, error):
+def test_a_failure_changes_nothing(three, runtime, line, error):
+    if runtime == "google" and "[True]" in line and hasattr(np.True_, "__index__"):
+        pytest.skip("upb takes an older NumPy's bool for an integer")
     message = three.All(many_int32=[1, 2])
     with pytest.raises(error):
         exec(line, {"x": message.many_int32, "np": np})
