@@ -105,9 +105,12 @@ def test_any_layout_at_any_depth(seed):
 
 
 @pytest.mark.parametrize(
-    "kind", [pa.decimal32(5, 1), pa.decimal64(5, 1), pa.decimal128(5, 1), pa.decimal256(76, 60)]
+    ("bits", "digits"), [(32, (5, 1)), (64, (5, 1)), (128, (5, 1)), (256, (76, 60))]
 )
-def test_every_decimal(kind):
+def test_every_decimal(bits, digits):
+    if not hasattr(pa, f"decimal{bits}"):
+        pytest.skip("needs pyarrow 19")
+    kind = getattr(pa, f"decimal{bits}")(*digits)
     table = pa.table({"cash": pa.array([Decimal(-7), Decimal(0), Decimal("0.5")], kind)})
     assert list(columns.encode(table[:2], Order)) == written([{"cash": -7}, {"cash": 0}])
     with pytest.raises(tfwire.EncodeError, match="cash, row 2"):

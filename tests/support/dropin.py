@@ -33,7 +33,7 @@ def output(program, *, dropin, python=sys.executable, **environment):
         result = subprocess.run(
             [*prefix, python, "-c", code],
             cwd=folder,
-            env=os.environ | environment,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | environment,
             capture_output=True,
             encoding="utf-8",
             timeout=600,

@@ -9,6 +9,7 @@ shown must succeed. A comment just before a block changes its treatment:
 """
 
 import doctest
+import os
 import re
 import shlex
 import shutil
@@ -60,7 +61,8 @@ def run_command(command, shown):
     )
     if shown.strip():
         loosely = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        passed = doctest.OutputChecker().check_output(shown, result.stdout, loosely)
+        spellings = {result.stdout, result.stdout.replace(os.sep, "/")}  # pages show paths with `/`
+        passed = any(doctest.OutputChecker().check_output(shown, s, loosely) for s in spellings)
     else:
         passed = result.returncode == 0
     if not passed:

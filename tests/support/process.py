@@ -14,7 +14,7 @@ def run_python(code, *, check=True, **environment):
     result = subprocess.run(
         [sys.executable, "-X", "faulthandler", "-c", textwrap.dedent(code)],
         cwd=ROOT,
-        env=os.environ | environment,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | environment,
         capture_output=True,
         encoding="utf-8",
         timeout=600,

@@ -58,9 +58,8 @@ print(
 attempt(lambda: anys.unpack_as(packed, type_pb2.Type))
 
 simple = proto_builder.MakeSimpleProtoClass({"b": Field.TYPE_STRING, "a": Field.TYPE_INT64})
-print(
-    simple.DESCRIPTOR.full_name, simple.DESCRIPTOR.file.name, simple(a=1, b="x").SerializeToString()
-)
+name = simple.DESCRIPTOR.file.name.replace("\\", "/")  # google's has a backslash on Windows
+print(simple.DESCRIPTOR.full_name, name, simple(a=1, b="x").SerializeToString())
 lone = descriptor_pb2.DescriptorProto(name="Lone", field=[{"name": "n", "number": 2, "type": 5}])
 print(
     message_factory.GetMessageClass(descriptor.MakeDescriptor(lone, "p"))(n=1).DESCRIPTOR.full_name
