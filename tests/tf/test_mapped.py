@@ -10,6 +10,7 @@ import pytest
 
 import tfwire
 from tests.support.process import run_python
+from tests.support.system import WINDOWS, only_windows
 
 
 def graph(size):
@@ -26,11 +27,28 @@ def test_it_gives_the_same_message_which_outlives_its_file(name, tmp_path):
     loaded = tfwire.load(path, mmap=True)
     assert loaded == expected and loaded.SerializeToString() == expected.SerializeToString()
     loaded.node[1].op = "Tanh"
-    tfwire.save(loaded, path)
-    path.unlink()
+    if not WINDOWS:
+        tfwire.save(loaded, path)
+        path.unlink()
     weights = tfwire.to_numpy(loaded.node[0].attr["value"].tensor)
     del loaded
     assert weights[-1] == 49_999
+
+
+@only_windows
+@pytest.mark.skipif(tfwire.backend != "rust", reason="the fallback maps nothing")
+def test_windows_replaces_the_file_only_once_the_message_is_gone(tmp_path):
+    path = tmp_path / "g.pb"
+    tfwire.save(graph(50_000), path)
+    loaded = tfwire.load(path, mmap=True)
+    loaded.node[1].op = "Tanh"
+    with pytest.raises(PermissionError, match="open or mapped"):
+        tfwire.save(loaded, path)
+    assert list(tmp_path.iterdir()) == [path] and tfwire.load(path) == graph(50_000)
+    own = copy.deepcopy(loaded)
+    del loaded
+    tfwire.save(own, path)
+    assert tfwire.load(path).node[1].op == "Tanh"
 
 
 def test_a_cut_file_gives_the_same_error(tmp_path):

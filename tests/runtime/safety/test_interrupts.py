@@ -10,12 +10,12 @@ pytestmark = pytest.mark.skipif(tfwire.backend == "python", reason="Python looks
 # The pool is asked for an Any's type in the middle of the call. It sends the signal, and then keeps
 # the call from ending, so the test needs no clock.
 CODE = """
-import os, signal, threading, tfwire
+import signal, threading, tfwire
 from tfwire.protobuf import json_format, text_format
 
 class Pool:
     def FindMessageTypeByName(self, name):
-        os.kill(os.getpid(), signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
         assert threading.current_thread() is not threading.main_thread()
         threading.Event().wait()
 
