@@ -4,6 +4,10 @@ Property tests are seeded and quick.
 `--hypothesis-profile=thorough` runs many fresh examples and shrinks a failing one.
 """
 
+import os
+import signal
+import sysconfig
+
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
@@ -26,6 +30,11 @@ settings.register_profile(
     print_blob=True,
 )
 settings.load_profile("quick")
+
+# tfwire's commands and protoc are beside the interpreter, whose environment may not be active.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# A shell's background job ignores Ctrl-C, and so would each process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import protoc
@@ -71,12 +70,9 @@ def run_protoc(folder, files, *options):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")
-    # protoc finds the plugin on PATH. It is beside Python, whose environment may not be active.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     command = [protoc.get_protoc_path(), "--tfwire_out=.", *options]
     command += ["-I.", f"--descriptor_set_in={BUILTIN}", *files]
-    environment = os.environ | {"PATH": path}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
 
 def run_python(folder, *arguments):

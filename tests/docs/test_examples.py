@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 
 import pytest
 
@@ -27,13 +26,11 @@ def cases():
 
 
 def run(page, available, folder):
-    # Commands such as `tfwire` are beside the interpreter, whose environment may not be active.
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     imports = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
     return subprocess.run(
         [sys.executable, "-m", "tests.support.pages", page, *available],
         cwd=folder,
-        env=os.environ | {"PATH": path, "PYTHONPATH": imports, "no_grpc_proxy": "127.0.0.1"},
+        env=os.environ | {"PYTHONPATH": imports, "no_grpc_proxy": "127.0.0.1"},
         capture_output=True,
         encoding="utf-8",
         timeout=900,

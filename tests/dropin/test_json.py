@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -167,6 +168,8 @@ def test_both_readers_of_times_give_googles_verdict():
             at = rng.randrange(len(letters))
             letters[at : at + rng.randrange(2)] = rng.choice(["", *"0169_ +-.:eZ"])
         text = "".join(letters)
+        if "T " in text and sys.version_info < (3, 14):
+            continue  # google uses strptime, which takes an hour of " 3" only in later Pythons
         document, direct = json.dumps({name: text}), Known()
         twin = read(theirs, document, google_class(Known), False, None)
         message = read(lenient, document, Known, False, None)

@@ -32,7 +32,7 @@ _TIMESTAMP = re.compile(
 _DURATION = re.compile(r"([+-]?)(\d{1,18})(?:\.(\d*))?s", re.ASCII)
 # The groups of _TIMESTAMP, each of which may hold whatever `int` or `float` takes.
 _LOOSE_TIMESTAMP = re.compile(
-    r"(\d{4})-(\d\d?)-([ \d]?\d)T(\d\d?):(\d\d?):(\d\d?)(?:\.([^+Z]{0,9}))?"
+    r"(\d{4})-(\d\d?)-([ \d]?\d)T([ \d]?\d):(\d\d?):(\d\d?)(?:\.([^+Z]{0,9}))?"
     r"(?:Z|([+-])([^:]+):([^:]+))"
 )
 
