@@ -91,8 +91,9 @@ def plain(rng, values, kind):
 def test_any_layout_at_any_depth(seed):
     text = (pa.string(), pa.large_string(), pa.string_view())
     line = {"name": text, "price": (pa.float32(), pa.float64()), "codes": [(pa.int64(),)]}
+    decimal = getattr(pa, "decimal64", pa.decimal128)  # the first came with pyarrow 19
     kinds = {
-        "id": (pa.uint32(), pa.int64(), pa.float64(), pa.decimal64(12, 1)),
+        "id": (pa.uint32(), pa.int64(), pa.float64(), decimal(12, 1)),
         "state": text,
         "lines": [line],
         "note": {"value": text},
