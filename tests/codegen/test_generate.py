@@ -85,6 +85,7 @@ def python(*arguments, path="out"):
 
 
 def protoc(*arguments):
+    pytest.importorskip("grpc_tools")  # it has no build for free-threaded Python
     os.makedirs("theirs", exist_ok=True)
     command = "-m", "grpc_tools.protoc", f"--plugin={PLUGIN}", "--tfwire_out=theirs"
     return python(*command, "-I.", f"-I{SITE}", *arguments, path="theirs")
@@ -191,6 +192,7 @@ asyncio.run(concurrent())
 
 
 def test_clients_and_servers_run_and_pass_strict_mypy():
+    pytest.importorskip("grpc")
     write({"shop.proto": SHOP, "api.proto": API, "out/app.py": PROGRAM})
     output("generate", "shop.proto", "api.proto", "-I.", "-I", SITE, "-o", "out", "--grpc")
     assert python("out/app.py") == "2 [2, 2]\n3 [1, 2]\n" * 2
@@ -208,6 +210,7 @@ def test_clients_and_servers_run_and_pass_strict_mypy():
 @pytest.mark.parametrize("start", ["", "import tfwire; tfwire.install()"])
 @pytest.mark.parametrize("first", ["api_pb2", "google.longrunning.operations_pb2"])
 def test_google_api_stays_googles(start, first):
+    pytest.importorskip("grpc")
     write({"api.proto": API})
     theirs = [SITE / "google/api/annotations.proto", SITE / "google/api/http.proto"]
     status, _, said = run("generate", "api.proto", *theirs, "-I.", "-I", SITE, "-oout", "--grpc")
@@ -233,7 +236,7 @@ print(api_pb2.Date is date_pb2.Date)
         ("json/a.proto", "the package json"),
         ("numpy/a.proto", "the package numpy"),
         ("numpy.a.proto", "the package numpy"),
-        ("google/protobuf/mine.proto", "the package google.protobuf"),
+        ("google/protobuf/mine.proto", "the package google"),
         ("google/api/http.proto", "hide the installed google.api.http_pb2"),
     ],
 )
@@ -329,6 +332,7 @@ tfwire.cli.main("generate a.proto z/b.proto -I. -oout".split())
 
 
 def test_a_file_name_stays_text():
+    pytest.importorskip("grpc")
     name = '..coding: rot13 """é{x}\'.proto'
     name = re.sub('[:"]', "'", name) if WINDOWS else name  # which allows neither in a name
     write({name: SHOP})

@@ -100,5 +100,6 @@ PROGRAM = """
 
 @pytest.mark.parametrize("run", [run_python, on_dropin])
 def test_every_kind_of_call_and_reflection(run):
+    pytest.importorskip("grpc")  # it has no build for free-threaded Python
     result = run(PROGRAM, check=False)  # grpc logs the calls that fail
     assert (result.returncode, result.stdout) == (0, "served\n"), result.stderr

@@ -15,6 +15,7 @@ EDITION = 'edition = "2023"; message M { int32 n = 1; }'
 @pytest.fixture(params=["extra", "PATH"])
 def one_protoc(request, monkeypatch):
     if request.param == "extra":
+        pytest.importorskip("grpc_tools")  # it has no build for free-threaded Python
         monkeypatch.setenv("PATH", "")
     else:
         monkeypatch.setenv("PATH", str(protoc.get_protoc_path().parent))
@@ -46,6 +47,7 @@ def test_a_name_that_no_compiler_takes(name, tmp_path):
 
 
 def test_nothing_in_the_working_directory_is_run(tmp_path, monkeypatch):
+    pytest.importorskip("grpc_tools")
     for name in ("grpc_tools/__init__.py", "a.dist-info/METADATA", "protoc"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"#!{sys.executable}\nopen({str(tmp_path / 'ran')!r}, 'w')")

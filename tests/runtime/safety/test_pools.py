@@ -109,12 +109,19 @@ def test_a_finaliser_in_the_same_garbage_can_use_the_class():
 
 
 MANY_POOLS = """
+import gc, itertools
 from tests.runtime.safety.test_pools import used_job
 from tests.support.memory import growth
 
-for _ in range(1000):  # until the collector's oldest generation has had its turn
+turns = itertools.count(1)
+
+def action():
     used_job()
-print(growth(used_job, {}))
+    if next(turns) % 100 == 0:  # each Python has its own idea of when to collect
+        gc.collect()
+
+gc.freeze()
+print(growth(action, {}))
 """
 
 
