@@ -1,6 +1,7 @@
 """Commands do the same on every system, whatever its shell, encoding, drives and pipes."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -51,6 +52,22 @@ def test_wildcards_in_the_inputs_of_diff_and_convert():
     output("convert", "*.pb", "b.pbtxt")
     assert output("diff", "a*", "b*") == output("diff", "a.pb", "b.pbtxt")
     assert "this is an input" in error("convert", "a*", "a.pb")
+
+
+@only_windows
+@pytest.mark.parametrize("command", ["show", "graph", "weights", "check", "records", "scalars"])
+def test_a_quote_that_a_backslash_escaped_is_explained(command):
+    assert "put no \\ before a closing quote" in error(command, 'my model" --json')
+
+
+@only_windows
+@pytest.mark.parametrize("name", ["NUL", "nul.tfrecord", "a/nul "])
+def test_a_dataset_cannot_name_a_device_as_its_shard(name):
+    split = {"name": "train", "shardLengths": ["1"], "filepathTemplate": name}
+    os.mkdir("set")
+    with open("set/dataset_info.json", "w") as file:
+        json.dump({"name": "pets", "splits": [split]}, file)
+    assert "is a device on Windows" in error("records", "set")
 
 
 def test_brackets_in_a_name_are_not_a_pattern():

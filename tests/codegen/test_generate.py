@@ -351,6 +351,21 @@ def test_names_that_differ_only_in_case_are_refused():
     assert not os.path.exists("out")
 
 
+@only_windows
+@pytest.mark.parametrize("device", ["con", "AUX", "nul", "com1"])
+def test_a_folder_that_would_be_a_device_is_refused(device):
+    file = {"name": f"{device}/a.proto", "message_type": [{"name": "A"}]}
+    tfwire.save(FileDescriptorSet(file=[file]), "set.binpb")
+    assert f"{device} is a device on Windows" in error("generate", "set.binpb", "-o", "out")
+    assert not os.path.exists("out")
+
+
+def test_a_folder_that_only_starts_like_a_device_is_written():
+    tfwire.save(FileDescriptorSet(file=[{"name": "config/con.proto"}]), "set.binpb")
+    output("generate", "set.binpb", "-o", "out")
+    assert os.path.isfile("out/config/con_pb2.py")
+
+
 def test_an_import_with_no_module_is_named():
     write({"a.proto": EMPTY + 'import "b.proto";', "b.proto": EMPTY})
     assert "generate b.proto too" in run("generate", "a.proto", "-o", "out")[2]

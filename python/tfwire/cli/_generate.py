@@ -9,6 +9,7 @@ from tfwire._base.errors import Error
 from tfwire._codegen.generator import generate_files
 from tfwire._files.schemas import read_schema
 from tfwire._io.atomic import AtomicFile
+from tfwire._io.devices import device_in
 from tfwire._io.file_set import commit_together, settle
 from tfwire._io.own_input import refuse_own_input
 from tfwire.cli._output import line, note
@@ -34,6 +35,8 @@ def command(paths: list[str], output: str, include: list[str], grpc: bool, packa
     folder = Path(output)
     places: dict[Path, str] = {}
     for path in texts:
+        if device := device_in(path):
+            raise Error(f"{path}: {device} is a device on Windows; rename that folder or package")
         if (other := places.setdefault(folder / path, path)) != path:
             raise Error(f"{other} and {path} are one file on Windows; rename one's .proto file")
     _write(folder, {folder / path: text.encode() for path, text in texts.items()}, schema.inputs)

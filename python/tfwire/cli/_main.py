@@ -141,6 +141,9 @@ def _explain(error: Exception) -> str:
         return f"only {readers} read - as standard input; name a file"
     if isinstance(error, OSError) and "://" in str(error.filename):
         return f"{error.filename}: a URL is not a path; use a local file"
+    if isinstance(error, OSError) and sys.platform == "win32" and '"' in str(error.filename):
+        # As in "my model\", where the last backslash makes the quote a part of the argument.
+        return f"{error.filename}: a path cannot hold a quote; put no \\ before a closing quote"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, tfwire.Error | OSError | ImportError):

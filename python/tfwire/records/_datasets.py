@@ -10,6 +10,7 @@ from typing import Any
 from tfwire._base.advice import advise
 from tfwire._base.errors import Error
 from tfwire._base.wording import listing
+from tfwire._io.devices import device_in
 from tfwire._io.sources import Source, missing_shards
 
 __all__ = ["INFO", "Shard", "of_split"]
@@ -94,6 +95,8 @@ def _name(dataset: str, split: dict[str, Any], index: int, total: int) -> str:
     path = PureWindowsPath(name)  # which knows both separators, and drives
     if path.anchor or ".." in path.parts:
         raise ValueError(f"the shard {name!r} is outside the folder")
+    if device_in(name):
+        raise ValueError(f"the shard {name!r} is a device on Windows")
     return name
 
 
