@@ -15,7 +15,6 @@ CASES = [
     (tensor(14, [3], half_val=[0x3F80, 0xC000, 0x3E80]), ml_dtypes.bfloat16, [1, -2, 0.25]),
     (tensor(14, [2], tensor_content=b"\x80\x3f\0\xc0"), ml_dtypes.bfloat16, [1, -2]),
     (tensor(25, [3], float8_val=b"\x38\xc0"), ml_dtypes.float8_e4m3fn, [1, -2, -2]),
-    (tensor(33, [], float8_val=b"\x02"), ml_dtypes.float4_e2m1fn, 1),
     (tensor(29, [2], int_val=[-8, 7]), ml_dtypes.int4, [-8, 7]),
     (tensor(1, [2, 3], float_val=[1, 2]), np.float32, [[1, 2, 2], [2, 2, 2]]),
     (tensor(1, [2]), np.float32, [0, 0]),
@@ -42,6 +41,17 @@ def test_values(proto, dtype, values):
         found = tfwire.to_numpy(source)
         assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
         assert found.tolist() == expected.tolist()
+
+
+@pytest.mark.skipif(not hasattr(ml_dtypes, "float4_e2m1fn"), reason="needs a later ml_dtypes")
+def test_float4():
+    test_values(tensor(33, [], float8_val=b"\x02"), ml_dtypes.float4_e2m1fn, 1)
+
+
+def test_a_type_that_an_old_ml_dtypes_lacks(monkeypatch):
+    monkeypatch.delattr(ml_dtypes, "float4_e2m1fn", raising=False)
+    with pytest.raises(tfwire.Error, match=r"float4_e2m1fn needs .* --upgrade ml_dtypes"):
+        tfwire.to_numpy(tensor(33, [], float8_val=b"\x02"))
 
 
 @pytest.mark.parametrize(
