@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -21,8 +22,9 @@ def every_dtype():
         "text": np.array([[b"a", b"\0bc\0"], [b"", "é".encode() * 99]], object),
         "none": np.zeros((0, 3)),
     }
+    too_new = {"int2", "uint2", "float4_e2m1fn"} - set(dir(ml_dtypes))
     for name, number in dtypes.NUMBERS.items():
-        if dtypes.width(number):
+        if dtypes.width(number) and name not in too_new:
             dtype = dtypes.numpy_dtype(number)
             arrays[name] = np.array([[0, 1, 1], [1, 0, 1]]).astype(dtype).T
     return arrays | {"scalar": np.array(2.5, np.float32)}

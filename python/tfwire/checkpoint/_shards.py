@@ -109,8 +109,11 @@ class Shards:
             )
         data, crc = self._read_bytes(entry, checksum=self.verify)
         self._check(entry, crc)
-        values = data.view(dtype)
-        return reshape(values.byteswap(inplace=True) if self.big_endian else values, shape)
+        if self.big_endian:
+            # As integers, because byteswap leaves the bfloat16 of an old ml_dtypes as it is.
+            width = dtype.itemsize // 2 if dtype.kind == "c" else dtype.itemsize
+            data.view(f"u{width}").byteswap(inplace=True)
+        return reshape(data.view(dtype), shape)
 
     def _read_strings(self, entry: BundleEntryProto, count: int) -> Array:
         import numpy as np
