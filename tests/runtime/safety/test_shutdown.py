@@ -78,8 +78,9 @@ def test_a_daemon_thread_is_inside_tfwire(work):
                 pause()
 
         class Lingering:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.05)
+            def __del__(self, lock=threading.Lock()):
+                lock.acquire()
+                lock.acquire(timeout=0.05)  # on Windows, time.sleep fails this late
 
         def spin():
             while True:
