@@ -92,7 +92,7 @@ def test_a_plain_subclass_of_message_is_never_taken_for_a_message():
             pass
 
         fake, node, refusals = Fake(), tfwire.NodeDef(name="a"), 0
-        methods = [getattr(message.Message, name) for name in dir(node) if hasattr(Fake, name)]
+        methods = [getattr(message.Message, name, None) for name in dir(node)]
         for function in [*filter(callable, methods), text_format.Parse, json_format.MessageToJson]:
             for arguments in [(fake,), (fake, node), (node, fake), (fake, b""), ("", fake)]:
                 try:
