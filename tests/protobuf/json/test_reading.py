@@ -53,6 +53,13 @@ def test_spellings(cls, text):
     check(cls, text)
 
 
+@pytest.mark.parametrize("zeros", [1, 19, 20, 38, 39, 4000])
+def test_leading_zeros_leave_an_integer_exact(zeros):
+    pad, odd = "0" * zeros, 2**63 - 1001
+    check(Three, f'{{"manyInt64": ["{pad}{odd}", "-{pad}{odd}", "+{pad}{odd}", "{pad}"]}}')
+    check(Three, f'{{"mapUint64": {{"{pad}{odd}": 1}}, "oneEnum": "{pad}1"}}')
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -14,7 +14,7 @@ from tfwire._runtime.shared.json_spellings import FLOAT_OVERFLOW
 __all__ = ["kind_of", "map_key", "read_number", "read_scalar"]
 
 # Between quotes, a number may be spelled more freely than JSON's grammar allows.
-_WHOLE = re.compile(r"[+-]?[0-9]{1,38}")
+_WHOLE = re.compile(r"([+-]?)0*([0-9]{1,38})")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"NaN|[+-]?(?ai:inf|infinity)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]*")
@@ -68,8 +68,8 @@ def map_key(text: str, field: Any, start: int) -> Any:
 
 def _integer(text: str, field: Any, start: int) -> int:
     name, bounds = INTEGERS[field.type]
-    if _WHOLE.fullmatch(text):
-        value = int(text)
+    if whole := _WHOLE.fullmatch(text):
+        value = int(whole[1] + whole[2])
     elif _DECIMAL.fullmatch(text) and math.isinf(float(text)):
         raise JsonFault("range", start, name)
     elif _DECIMAL.fullmatch(text) and float(text).is_integer():

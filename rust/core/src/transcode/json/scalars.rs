@@ -61,13 +61,16 @@ pub(super) fn map_key(text: &[u8], kind: Kind, start: usize) -> Outcome<u64> {
     }
 }
 
-/// The value of a sign and up to 38 digits.
+/// The value of a sign and up to 38 digits, after any number of zeros.
 #[inline]
 fn whole(text: &[u8]) -> Option<i128> {
-    let (sign, digits) = match text {
+    let (sign, mut digits) = match text {
         [b'-', digits @ ..] => (-1, digits),
         [b'+', digits @ ..] | digits => (1, digits),
     };
+    while digits.len() > 38 && digits[0] == b'0' {
+        digits = &digits[1..];
+    }
     if !(1..=38).contains(&digits.len()) || !digits.iter().all(u8::is_ascii_digit) {
         return None;
     }
