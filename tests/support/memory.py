@@ -36,6 +36,8 @@ def kept(action, times, watched):
     def count(calls):
         for _ in range(calls):
             action()
+        # CPython's cache of attributes keeps the names that were looked up.
+        (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
         gc.collect()
         return sys.getallocatedblocks(), sum(map(sys.getrefcount, watched))
 

@@ -52,10 +52,10 @@ def test_a_deep_dict_is_refused():
 
 def test_a_raised_limit_on_a_small_stack():
     run_python("""
-        import threading
         import tfwire
         from tests.protobuf.json.schemas import POOL, Known
         from tests.support.generate import nest
+        from tests.support.stacks import on_a_small_stack
         from tfwire.protobuf.json_format import MessageToJson, Parse
 
         def work(levels=10_000):
@@ -71,8 +71,7 @@ def test_a_raised_limit_on_a_small_stack():
             text = '{"any": ' * levels + "{}" + ', "@type": "known.Known"}' * levels
             Parse('{"any": ' + text + "}", Known(), False, POOL, 10**9)
 
-        threading.stack_size(256 << 10)
-        threading.Thread(target=work).start()
+        on_a_small_stack(work, 256)
     """)
 
 

@@ -5,19 +5,14 @@ import pytest
 from tests.support.process import run_python
 
 PRELUDE = """
-import copy, pickle, sys, threading
+import copy, pickle, sys
 from contextlib import suppress
 import tfwire
+from tests.support.stacks import on_a_small_stack
 from tfwire.protobuf.struct_pb2 import Value
 
 # The fallback takes some seconds for each 10,000 levels.
 LEVELS = 200_000 if tfwire.backend == "rust" else 3_000
-
-def on_a_small_stack(work):
-    threading.stack_size(128 << 10)
-    thread = threading.Thread(target=work)
-    thread.start()
-    thread.join()
 """
 
 
