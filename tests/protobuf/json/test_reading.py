@@ -58,6 +58,8 @@ def test_leading_zeros_leave_an_integer_exact(zeros):
     pad, odd = "0" * zeros, 2**63 - 1001
     check(Three, f'{{"manyInt64": ["{pad}{odd}", "-{pad}{odd}", "+{pad}{odd}", "{pad}"]}}')
     check(Three, f'{{"mapUint64": {{"{pad}{odd}": 1}}, "oneEnum": "{pad}1"}}')
+    for span in (f"{pad}s", f"-{pad}10.5s", f"{pad}.5s"):
+        check(Known, f'{{"span": "{span}"}}')
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ _TIMESTAMP = re.compile(
     r"(?:Z|([+-])([01]?\d|2[0-3]):([0-5]\d))",
     re.ASCII,
 )
-_DURATION = re.compile(r"([+-]?)(\d{1,18})(?:\.(\d*))?s", re.ASCII)
+_DURATION = re.compile(r"([+-]?)0*(\d{1,18})(?:\.(\d*))?s", re.ASCII)
 # The groups of _TIMESTAMP, each of which may hold whatever `int` or `float` takes.
 _LOOSE_TIMESTAMP = re.compile(
     r"(\d{4})-(\d\d?)-([ \d]?\d)T([ \d]?\d):(\d\d?):(\d\d?)(?:\.([^+Z]{0,9}))?"

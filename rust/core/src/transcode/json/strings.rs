@@ -136,6 +136,9 @@ pub fn print_duration(seconds: i64, nanos: i64) -> Option<Vec<u8>> {
 pub fn parse_duration(text: &[u8]) -> Option<(i64, i64)> {
     let mut rest = Rest(text);
     let sign = rest.sign().unwrap_or(1);
+    while let [b'0', b'0'..=b'9', ..] = rest.0 {
+        rest.take(b"0");
+    }
     let whole = rest.number(1..=18, b"")?;
     let nanos = (scaled(rest.decimals(), 10) + 5) / 10;
     let billion = u64::from(BILLION);
