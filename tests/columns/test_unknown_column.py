@@ -142,3 +142,37 @@ def test_batches_are_sized_by_their_output(payload, tmp_path):
     batches = [pa.record_batch(batch) for batch in columns.decode([payload] * count, cls)]
     assert sum(map(len, batches)) == count
     assert max(batch.nbytes for batch in batches) < 20 << 20
+
+
+PACKING = (
+    SCHEMA.replace('"proto2";', '"proto2"; import "google/protobuf/any.proto";')
+    + """
+    message Box { repeated google.protobuf.Any items = 1; }
+"""
+)
+old_packing = compile_proto(PACKING)
+new_packing = compile_proto(PACKING.replace("/*NEW", "").replace("*/", ""), "google")
+
+
+def boxed(trip, boxes):
+    message = new_packing.Trip(**trip)
+    for _ in range(boxes):
+        message, inner = new_packing.Box(), message
+        message.items.add().Pack(inner)
+    return message.SerializeToString()
+
+
+@pytest.mark.parametrize("boxes", [1, 3])
+@pytest.mark.parametrize(
+    "news",
+    [{"line": 1}, {"load": "CRUSHED"}, {"stops": STOPS}, {"named": {"depot": STOPS[1]}}],
+)
+def test_json_refuses_an_any_whose_message_it_cannot_keep_whole(news, boxes):
+    plain = {"route": "a", "load": "FULL", "next": STOPS[0]}
+    payloads, box = [boxed(plain, boxes), boxed(plain | news, boxes)], old_packing.Box
+    for unknown in ("keep", "raise"):
+        with pytest.raises(tfwire.DecodeError, match=r"row 1 .*items\[0\].*/Trip.* `json`"):
+            pa.table(columns.decode(payloads, box, json=["items"], unknown=unknown))
+    assert list(columns.encode(pa.table(columns.decode(payloads, box)), box)) == payloads
+    dropped = pa.table(columns.decode(payloads, box, json=["items"], unknown="drop"))
+    assert len(dropped) == 2 and next(iter(columns.encode(dropped, box))) == payloads[0]

@@ -38,6 +38,21 @@ pub fn normal_form<'a>(
     Ok(normaliser.out.finish().into())
 }
 
+/// Whether a message in normal form has an unknown field at any depth.
+pub fn has_unknown(of: &MessageType, data: &[u8]) -> bool {
+    // Only an extension that was registered since can make it invalid, and that was unknown.
+    let Ok(report) = &validate(of, data, usize::MAX) else {
+        return true;
+    };
+    let valid = Valid { data, report };
+    valid.may_have_unknown() && {
+        let mut known = Normaliser::new(Order::Any, data.len());
+        known.keeps_unknown = false;
+        known.message(valid, of, &[data]);
+        known.out.finish().len() < data.len()
+    }
+}
+
 pub struct Normaliser<'a> {
     pub out: Writer<'a>,
     pub order: Order,

@@ -125,6 +125,7 @@ fn render<'py>(
         enum_numbers,
         defaults,
         bare_int64,
+        whole_any: false,
     };
     let bytes = serialize(message)?;
     let data = bytes.as_bytes();

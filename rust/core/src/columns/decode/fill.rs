@@ -203,10 +203,13 @@ fn push_message(
     work.saw_others |= valid.may_have_unknown();
     let options = PrintOptions {
         proto_names: true,
+        // The column of unknown fields does not reach into an Any's payload.
+        whole_any: !work.drops_unknown,
         ..PrintOptions::default()
     };
     let text = json::print(of, normal, &options, work.types).map_err(|fault| match fault.kind {
         json::FaultKind::TypeUrl => Fault::new(format!("the type in its Any, {:?}, is not known; load its schema, or leave the field out of `json`", fault.detail)),
+        json::FaultKind::Field => Fault::new(format!("its Any holds a {:?} with fields that the schema lacks, which JSON would lose; load a newer schema, or leave the field out of `json`", fault.detail)),
         kind => Fault::new(format!("JSON cannot hold it ({} {})", kind.name(), fault.detail)),
     })?;
     texts.push(&text)

@@ -85,6 +85,7 @@ pub fn decode(
             gathered: Vec::new(),
             values_left: 0,
             saw_others: false,
+            drops_unknown: options.unknown == Unknown::Drop,
             types,
         },
     };
@@ -106,6 +107,7 @@ struct Work<'w> {
     /// Whether one of the rows in hand may hold something that has no column, and is not among the
     /// root's `others`.
     saw_others: bool,
+    drops_unknown: bool,
     types: &'w mut dyn Types,
 }
 
@@ -202,8 +204,7 @@ impl Table<'_> {
             usize::MAX
         };
         self.root.read(work, &rows, depth)?;
-        if self.options.unknown == Unknown::Drop || !work.saw_others && self.root.others.is_empty()
-        {
+        if work.drops_unknown || !work.saw_others && self.root.others.is_empty() {
             let end = self.unknown.bytes.len() as u32;
             self.unknown.offsets.resize(self.root.len() + 1, end);
             return Ok(());

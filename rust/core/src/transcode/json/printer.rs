@@ -1,9 +1,10 @@
 //! Wire bytes to JSON text.
 
-use super::fault::{Inside, Outcome, Step};
+use super::fault::{FaultKind, Inside, Outcome, Step, fail_with};
 use super::rules::{self, Digits, Scalar, Stand};
 use super::writer::{Open, Writer};
 use crate::decode::{Run, runs, split_entry};
+use crate::encode::has_unknown;
 use crate::schema::json_layout::{Form, Layout};
 use crate::schema::{Field, MessageType};
 use crate::stack::descend_at;
@@ -24,6 +25,8 @@ pub struct PrintOptions<'a> {
     pub defaults: bool,
     /// Leave the quotes off a 64-bit integer that a double holds exactly.
     pub bare_int64: bool,
+    /// Fail with `FaultKind::Field` at an Any whose message has unknown fields, which JSON leaves out.
+    pub whole_any: bool,
 }
 
 /// The UTF-8 text of a message in normal form.
@@ -180,6 +183,9 @@ impl Printer<'_> {
     fn any(&mut self, url: &str, payload: &[u8], depth: usize) -> Outcome {
         let found = self.types.find(rules::packed_name(url));
         let (of, payload) = rules::unpack(url, found.as_deref(), payload)?;
+        if self.options.whole_any && has_unknown(of, &payload) {
+            return fail_with(FaultKind::Field, 0, url);
+        }
         let mut object = self.out.open(b'{');
         self.text_key(&mut object, "@type")?;
         self.out.string(url.as_bytes())?;
