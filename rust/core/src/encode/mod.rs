@@ -4,4 +4,4 @@ mod equal;
 mod normalise;
 
 pub use equal::{at_a_glance, equal, field_equal, unknown_equal};
-pub use normalise::{Normaliser, Order, has_unknown, normal_form};
+pub use normalise::{Normaliser, Order, normal_form, normalised};

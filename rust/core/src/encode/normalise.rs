@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use crate::decode::{
-    DecodeError, Entries, Found, ITEM_END, Level, Sketch, Unknown, Valid, compare_keys, is_wide,
-    open_item, validate,
+    DecodeError, Entries, Found, ITEM_END, Level, Report, Sketch, Unknown, Valid, compare_keys,
+    is_wide, open_item, validate,
 };
 use crate::schema::{Field, Kind, MessageType};
 use crate::stack::descend_at;
@@ -30,27 +30,24 @@ pub fn normal_form<'a>(
     max_depth: usize,
 ) -> Result<Cow<'a, [u8]>, Box<DecodeError>> {
     let report = &validate(of, data, max_depth)?;
-    if report.is_normal() {
-        return Ok(data.into());
-    }
-    let mut normaliser = Normaliser::new(Order::Any, data.len());
-    normaliser.message(Valid { data, report }, of, &[data]);
-    Ok(normaliser.out.finish().into())
+    Ok(normalised(of, data, report, true))
 }
 
-/// Whether a message in normal form has an unknown field at any depth.
-pub fn has_unknown(of: &MessageType, data: &[u8]) -> bool {
-    // Only an extension that was registered since can make it invalid, and that was unknown.
-    let Ok(report) = &validate(of, data, usize::MAX) else {
-        return true;
-    };
+/// A message in normal form, given the `report` of its validation.
+pub fn normalised<'a>(
+    of: &MessageType,
+    data: &'a [u8],
+    report: &Report,
+    keeps_unknown: bool,
+) -> Cow<'a, [u8]> {
     let valid = Valid { data, report };
-    valid.may_have_unknown() && {
-        let mut known = Normaliser::new(Order::Any, data.len());
-        known.keeps_unknown = false;
-        known.message(valid, of, &[data]);
-        known.out.finish().len() < data.len()
+    if report.is_normal() && (keeps_unknown || !valid.may_have_unknown()) {
+        return data.into();
     }
+    let mut normaliser = Normaliser::new(Order::Any, data.len());
+    normaliser.keeps_unknown = keeps_unknown;
+    normaliser.message(valid, of, &[data]);
+    normaliser.out.finish().into()
 }
 
 pub struct Normaliser<'a> {

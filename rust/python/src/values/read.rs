@@ -365,7 +365,7 @@ impl<'py, const JSON: bool> Reader<'py, JSON> {
         let found = found.map(|class| Obj::from(class.bind(py)));
         let class = found.as_ref().map(Class::require).transpose()?;
         let table = class.map(|class| &**class.table());
-        let (of, payload) = self.check(rules::unpack(url, table, payload))?;
+        let (of, payload) = self.check(rules::unpack(url, table, payload, &self.options))?;
         let class = class.expect("its table was found");
         let dict = NewDict::new(self.gil())?;
         dict.set(&self.text(b"@type")?, &self.text(url.as_bytes())?)?;

@@ -9,7 +9,7 @@ use super::loops::{count_varints, gather};
 use super::values::{Texts, check_size};
 use crate::columns::{Fault, Form, Outcome, column_name};
 use crate::decode::{Valid, validate};
-use crate::encode::{Normaliser, Order};
+use crate::encode::normalised;
 use crate::schema::{Field, Kind};
 use crate::transcode::json::{self, PrintOptions};
 use crate::wire::{self, packed};
@@ -187,20 +187,11 @@ fn push_message(
         &work.buffer.bytes()[span.range()],
     );
     let report = &validate(of, data, depth).map_err(|_| Fault::invalid())?;
-    let (valid, rewritten);
-    valid = Valid { data, report };
-    let normal = if report.is_normal() {
-        data
-    } else {
-        let mut normaliser = Normaliser::new(Order::Any, data.len());
-        normaliser.message(valid, of, &[data]);
-        rewritten = normaliser.out.finish();
-        &rewritten
-    };
+    let normal = &normalised(of, data, report, true);
     if form != Form::Json {
         return texts.push(normal);
     }
-    work.saw_others |= valid.may_have_unknown();
+    work.saw_others |= Valid { data, report }.may_have_unknown();
     let options = PrintOptions {
         proto_names: true,
         // The column of unknown fields does not reach into an Any's payload.

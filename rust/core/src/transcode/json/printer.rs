@@ -1,10 +1,9 @@
 //! Wire bytes to JSON text.
 
-use super::fault::{FaultKind, Inside, Outcome, Step, fail_with};
+use super::fault::{Inside, Outcome, Step};
 use super::rules::{self, Digits, Scalar, Stand};
 use super::writer::{Open, Writer};
 use crate::decode::{Run, runs, split_entry};
-use crate::encode::has_unknown;
 use crate::schema::json_layout::{Form, Layout};
 use crate::schema::{Field, MessageType};
 use crate::stack::descend_at;
@@ -182,10 +181,7 @@ impl Printer<'_> {
 
     fn any(&mut self, url: &str, payload: &[u8], depth: usize) -> Outcome {
         let found = self.types.find(rules::packed_name(url));
-        let (of, payload) = rules::unpack(url, found.as_deref(), payload)?;
-        if self.options.whole_any && has_unknown(of, &payload) {
-            return fail_with(FaultKind::Field, 0, url);
-        }
+        let (of, payload) = rules::unpack(url, found.as_deref(), payload, self.options)?;
         let mut object = self.out.open(b'{');
         self.text_key(&mut object, "@type")?;
         self.out.string(url.as_bytes())?;

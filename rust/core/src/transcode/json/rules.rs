@@ -7,8 +7,8 @@ pub use itoa::Buffer as Digits;
 use super::fault::{Outcome, fail, fail_with, or_fail};
 pub use super::strings::{calendar, is_duration};
 use super::{FaultKind, PrintOptions, Step, base64, strings};
-use crate::decode::{DEFAULT_MAX_DEPTH, Run, runs};
-use crate::encode::normal_form;
+use crate::decode::{DEFAULT_MAX_DEPTH, Run, Valid, runs, validate};
+use crate::encode::normalised;
 pub use crate::schema::json_layout::Form;
 use crate::schema::json_layout::{Layout, is_null_value};
 use crate::schema::{Field, Kind, MessageType};
@@ -198,17 +198,27 @@ pub fn unpack<'t, 'a>(
     url: &str,
     found: Option<&'t MessageType>,
     payload: &'a [u8],
+    options: &PrintOptions<'_>,
 ) -> Outcome<(&'t MessageType, Cow<'a, [u8]>)> {
     let Some(of) = found else {
         return fail_with(FaultKind::TypeUrl, 0, url);
     };
-    match normal_form(of, payload, DEFAULT_MAX_DEPTH) {
-        Ok(normal) => Ok((of, normal)),
-        Err(error) => {
-            let text = format!("Error parsing message with type '{of:?}': {error}");
-            fail_with(FaultKind::Payload, 0, &text)
-        }
+    let report = &validate(of, payload, DEFAULT_MAX_DEPTH).or_else(|error| {
+        let text = format!("Error parsing message with type '{of:?}': {error}");
+        fail_with(FaultKind::Payload, 0, &text)
+    })?;
+    let normal = normalised(of, payload, report, true);
+    let valid = Valid {
+        data: payload,
+        report,
+    };
+    if options.whole_any
+        && valid.may_have_unknown()
+        && normalised(of, payload, report, false).len() < normal.len()
+    {
+        return fail_with(FaultKind::Field, 0, url);
     }
+    Ok((of, normal))
 }
 
 /// The failure of a `Scalar::Text` that is not UTF-8.
